@@ -1,0 +1,1 @@
+"""The numerics. Nothing here touches Kafka, SQL, files or the clock."""

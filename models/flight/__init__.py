@@ -1,0 +1,1 @@
+"""Sample validity, flights and their phases."""

@@ -1,0 +1,1 @@
+"""Fuel faults: detection, diagnosis and prognosis."""

@@ -1,0 +1,1 @@
+"""Monthly rates, and forecasts of dispatch reliability and component removals."""

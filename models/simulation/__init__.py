@@ -1,0 +1,1 @@
+"""Seeded flights and maintenance histories."""

@@ -1,0 +1,1 @@
+"""What crosses a boundary: frames, events, findings, aircraft profiles and settings."""

@@ -1,0 +1,29 @@
+"""Input that was refused, as sent on `dead-letters`."""
+
+import hashlib
+from typing import Self
+
+from schemas.base import Finding
+from schemas.topics import Topic
+
+_MAX_REASON_CHARS = 2000
+
+
+class DeadLetter(Finding):
+    topic = Topic.DEAD_LETTERS
+
+    origin: str
+    """Where the input still is: a topic, partition and offset, or a file and row."""
+    reason: str
+
+    @classmethod
+    def of(cls, origin: str, reason: str) -> Self:
+        """The same refusal of the same input is one letter, however often it is met."""
+        origin, reason = _printable(origin), _printable(reason[:_MAX_REASON_CHARS])
+        digest = hashlib.sha256(f"{origin}\n{reason}".encode()).hexdigest()
+        return cls(id=digest[:16], origin=origin, reason=reason)
+
+
+def _printable(text: str) -> str:
+    # Reasons quote bad input, which may hold what no database or terminal should get.
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,30 @@
+"""A flight, and which checks ran on it."""
+
+from schemas.base import Finding, Schema, UtcTime
+
+
+class Check(Schema):
+    name: str
+    coverage: float
+    """The share of the flight over which the check ran, from 0 to 1."""
+    reason: str | None = None
+    """Why it did not run throughout."""
+
+
+class Flight(Finding):
+    tail: str
+    fleet: str
+    recording: str
+    source: str | None
+    takeoff: UtcTime | None
+    """When the recording first shows the aircraft airborne. Null when it has no clock."""
+    takeoff_s: int
+    """The same moment, from the recording's start."""
+    landing_s: int
+    """When the recording last shows the aircraft airborne."""
+    airborne_s: int
+    complete: bool
+    """Whether both the take-off and the landing were recorded."""
+    burn_kg: float | None
+    """Metered burn, taxi included."""
+    checks: tuple[Check, ...]

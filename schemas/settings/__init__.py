@@ -1,0 +1,22 @@
+"""Everything that `qarwatch.toml` and the `QARWATCH_*` variables can set."""
+
+from pydantic import SecretStr
+
+from schemas.base import Schema
+from schemas.settings.components import ComponentSettings
+from schemas.settings.fuel import FuelSettings
+from schemas.settings.kafka import KafkaSettings
+from schemas.settings.reliability import ReliabilitySettings
+from schemas.settings.repair import RepairSettings
+from schemas.settings.sources import SourceSettings
+
+
+class Settings(Schema):
+    store: SecretStr | None = None
+    """A database URL. By default the store is an SQLite file in the home folder."""
+    kafka: KafkaSettings = KafkaSettings()
+    sources: SourceSettings = SourceSettings()
+    repair: RepairSettings = RepairSettings()
+    fuel: FuelSettings = FuelSettings()
+    reliability: ReliabilitySettings = ReliabilitySettings()
+    components: ComponentSettings = ComponentSettings()

@@ -1,0 +1,7 @@
+"""The `[components]` table."""
+
+from schemas.base import Schema
+
+
+class ComponentSettings(Schema):
+    pass

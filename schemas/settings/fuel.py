@@ -1,0 +1,7 @@
+"""The `[fuel]` table."""
+
+from schemas.base import Schema
+
+
+class FuelSettings(Schema):
+    pass

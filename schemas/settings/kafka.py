@@ -1,0 +1,7 @@
+"""The `[kafka]` table."""
+
+from schemas.base import Schema
+
+
+class KafkaSettings(Schema):
+    pass

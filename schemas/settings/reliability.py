@@ -1,0 +1,7 @@
+"""The `[reliability]` table."""
+
+from schemas.base import Schema
+
+
+class ReliabilitySettings(Schema):
+    pass

@@ -1,0 +1,7 @@
+"""The `[repair]` table."""
+
+from schemas.base import Schema
+
+
+class RepairSettings(Schema):
+    pass

@@ -1,0 +1,20 @@
+"""The Kafka topics, without the operator's prefix."""
+
+from enum import StrEnum
+
+
+class Topic(StrEnum):
+    FRAMES = "qar.frames"
+    EVENTS = "maintenance.events"
+    REPAIRED = "qar.repaired"
+    FAULTS = "fuel.faults"
+    RATES = "reliability.rates"
+    FORECASTS = "mdr.forecasts"
+    ALERTS = "alerts"
+    DEAD_LETTERS = "dead-letters"
+
+
+INPUT_TOPICS = (Topic.FRAMES, Topic.EVENTS)
+
+MAX_MESSAGE_BYTES = 1_000_000  # what a Kafka broker accepts by default
+MAX_REPAIRED_BYTES = 16_000_000  # a block, and a patch for each of its samples

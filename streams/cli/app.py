@@ -1,0 +1,39 @@
+"""The entry point."""
+
+import os
+from typing import Any
+
+import click
+
+from streams.cli import commands
+from streams.cli.discovery import PackageGroup
+
+
+class _Application(PackageGroup):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turns a user's mistake into one line and status 1. Only a fault of ours gets a traceback."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+        except Exception as error:
+            from schemas.errors import Refusal
+
+            if isinstance(error, Refusal):
+                raise click.ClickException(str(error)) from error
+            raise
+
+
+@click.group(cls=_Application, package=commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="qarwatch")
+def qarwatch() -> None:
+    """Repairs flight recordings, finds fuel faults, and keeps and forecasts a fleet's reliability figures."""
+
+
+def main() -> None:
+    # The models' matrices are small: extra BLAS threads only spin, and take the core of another worker.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    qarwatch(prog_name="qarwatch")

@@ -1,0 +1,1 @@
+"""One module for each command. Each imports its machinery late, to keep `--help` quick."""

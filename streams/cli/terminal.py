@@ -1,0 +1,54 @@
+"""Tables on stdout and progress on stderr."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+from rich.text import Text
+
+T = TypeVar("T")
+
+_PIPED_WIDTH = 240
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """None is shown as a dash. Columns of numbers are set to the right."""
+    cells = [["-" if value is None else _printable(str(value)) for value in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, heading in enumerate(headings):
+        is_numeric = all(_is_number(row[number]) for row in cells)
+        table.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    if title:
+        console.print(Text(_printable(title), style="bold"))
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """The items, with a progress bar while a person is watching."""
+    console = Console(stderr=True)
+    yield from track(
+        items, description, total, console=console, transient=True, disable=not console.is_terminal
+    )
+
+
+def note(text: str) -> None:
+    """A line for the person, outside the results."""
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def _printable(text: str) -> str:
+    # Users' text must not drive the terminal.
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def _is_number(text: str) -> bool:
+    return text == "-" or text.rstrip(" %").lstrip("+-").replace(",", "").replace(".", "", 1).isdigit()

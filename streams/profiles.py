@@ -1,0 +1,54 @@
+"""The aircraft profiles on hand, and which one a recording gets."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from schemas.errors import Refusal, explain
+from schemas.profile import Profile
+from schemas.signals import Channels
+
+
+def read_profile(file: Traversable) -> Profile:
+    try:
+        return Profile.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise Refusal(f"{file}: {explain(error)}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise Refusal(f"{file}: not TOML in UTF-8: {error}") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    by_name: dict[str, Profile]
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> Self:
+        """The shipped profiles and those in `folder`, which replace any of the same name."""
+        shipped = sorted((resources.files("schemas") / "profiles").iterdir(), key=str)
+        own = sorted(folder.glob("*.toml")) if folder else []
+        return cls({profile.name: profile for profile in map(read_profile, [*shipped, *own])})
+
+    def __getitem__(self, name: str) -> Profile:
+        if name not in self.by_name:
+            raise Refusal(f"there is no profile {name!r}. The profiles are {', '.join(self.by_name)}.")
+        return self.by_name[name]
+
+    def pick(self, channels: Channels, name: str | None = None) -> Profile | None:
+        """The profile that was asked for, or else the one that the channel names match."""
+        return self[name] if name else _match(self, channels)
+
+
+@lru_cache(maxsize=256)
+def _match(profiles: Profiles, channels: Channels) -> Profile | None:
+    matching = [profile for profile in profiles.by_name.values() if profile.matches(channels.places)]
+    if len(matching) > 1:
+        names = " and ".join(profile.name for profile in matching)
+        raise Refusal(f"the channels match the profiles {names}. Choose one with --profile.")
+    return matching[0] if matching else None

@@ -1,0 +1,1 @@
+"""Where results leave for people: metrics, notifications and the report."""

@@ -1,0 +1,1 @@
+"""Readers that turn users' files into recordings and maintenance events."""

@@ -1,0 +1,1 @@
+"""What happens to a message, whether a worker or `run` brought it."""

@@ -1,0 +1,1 @@
+"""The SQL store. No other package holds SQL."""

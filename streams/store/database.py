@@ -1,0 +1,93 @@
+"""Opening the store, in SQLite or PostgreSQL, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from schemas.errors import Refusal
+from streams.store.ledger import Ledger
+from streams.store.migrate import bring_up_to_date
+
+_LOCK_WAIT_S = 60
+_CONNECT_WAIT_S = 10
+
+
+class StoreFailure(Refusal):
+    """The database cannot be reached, or would not do what was asked."""
+
+
+@dataclass(frozen=True)
+class Store:
+    engine: Engine
+
+    @classmethod
+    def open(cls, place: Path | str) -> Self:
+        """Opens an SQLite file or a database URL, and creates or migrates its tables."""
+        url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _parse(place)
+        store = cls(_sqlite_engine(url) if url.get_backend_name() == "sqlite" else _postgresql_engine(url))
+        with store._explaining_failure():
+            bring_up_to_date(store.engine)
+        return store
+
+    @contextmanager
+    def reading(self) -> Iterator[Ledger]:
+        """A consistent view that blocks no writer."""
+        with self._explaining_failure(), self.engine.connect() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield Ledger(connection)
+
+    @contextmanager
+    def writing(self) -> Iterator[Ledger]:
+        """A transaction that commits when the block ends without an error."""
+        with self._explaining_failure(), self.engine.execution_options(writes=True).begin() as connection:
+            yield Ledger(connection)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.DBAPIError as error:
+            where = self.engine.url.set(query={}).render_as_string(hide_password=True)
+            raise StoreFailure(f"the store at {where} failed: {str(error.orig).strip()}") from error
+
+
+def _parse(text: str) -> URL:
+    try:
+        url = make_url(text.replace("postgres://", "postgresql://", 1))
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("sqlite", "postgresql"):
+        raise Refusal("the store must be a URL such as postgresql://user@host/database or sqlite:///file.db")
+    return url
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        hide_parameters=True,
+        connect_args={"connect_timeout": _CONNECT_WAIT_S},
+    )
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
+    # The driver's own transactions begin too late to cover a read, so they are turned off and begun below.
+    arguments: dict[str, Any] = {"timeout": _LOCK_WAIT_S, "isolation_level": None}
+    engine = create_engine(url, hide_parameters=True, connect_args=arguments)
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A transaction that read before it took the write lock would fail at once instead of waiting for it.
+        connection.exec_driver_sql(
+            "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+        )
+
+    return engine

@@ -1,0 +1,1 @@
+"""What the repair models have learned."""

@@ -1,0 +1,55 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from streams.cli.app import qarwatch as application
+from streams.profiles import Profiles
+from streams.store.database import Store
+from tests.needs import SHARED_DATA, need
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    need(SHARED_DATA.is_dir(), "the real recordings in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def profiles():
+    return Profiles.load()
+
+
+@pytest.fixture
+def home(tmp_path):
+    path = tmp_path / "home"
+    path.mkdir()
+    return path
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store.open(tmp_path / "store.db")
+    yield store
+    store.close()
+
+
+@pytest.fixture
+def qarwatch(home):
+    """Runs a command in this process, in the test's own home."""
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(
+            application, [*map(str, arguments), "--home", str(home)], catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
