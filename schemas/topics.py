@@ -9,6 +9,8 @@ class Topic(StrEnum):
     REPAIRED = "qar.repaired"
     FAULTS = "fuel.faults"
     RATES = "reliability.rates"
+    REPEATS = "reliability.repeats"
+    COMPONENTS = "reliability.components"
     FORECASTS = "mdr.forecasts"
     ALERTS = "alerts"
     DEAD_LETTERS = "dead-letters"
