@@ -1,0 +1,1 @@
+"""Ways to share the engines' demand among the tanks."""
