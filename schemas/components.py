@@ -15,14 +15,14 @@ class Component(Finding):
     """The last month whose records were used."""
     quarter_start: Month
     quarter_end: Month
-    expected_removals: float | None
+    expected_removals: float | None = None
     """Unscheduled removals in the quarter. None without flight hours."""
-    low: int | None
-    high: int | None
-    """`low` to `high`, both included, holds the count at least 90 times in 100."""
-    model: str | None
+    low: int | None = None
+    high: int | None = None
+    """`low` to `high`, both included, is a 90 % interval."""
+    model: str | None = None
     """The method that forecast this fleet's past quarters best."""
-    baseline_removals: float | None
+    baseline_removals: float | None = None
     """What hours × rate expects."""
     window_months: int
     """The months, up to `as_of_month`, that the remaining figures cover."""
@@ -30,6 +30,8 @@ class Component(Finding):
     quantity_per_aircraft: int
     unscheduled_removals: int
     scheduled_removals: int
+    removals_without_hours: int
+    """Left out of the other counts, because their month has no flight hours."""
     no_fault_found: int
     awaiting_shop: int
     """Unscheduled removals with no finding yet. They count as failures until one comes."""
@@ -40,5 +42,5 @@ class Component(Finding):
     """True when there was no removal, so that the figure is the chi-square bound."""
     mtbf_h: float | None
     mtbf_is_lower_bound: bool
-    note: str | None
-    """What the figures lack, if anything."""
+    note: str | None = None
+    """What the forecast lacks, if anything."""

@@ -1,4 +1,4 @@
-"""Names the failed part of a fuel transfer system from six readings, with a 6-6-4 network.
+"""Names the failed part of a fuel transfer system from six readings, with a back-propagation network.
 
 A pump moves fuel from a source tank, which air pressurises through a check valve, down a line to the tank
 that feeds the engine. Each reading is banded to -1 (low), 0 (normal) or 1 (high) against what a healthy
@@ -47,8 +47,11 @@ from schemas.errors import Refusal
 LEARNING_RATE = 0.2 * len(PUBLISHED_CASES)
 MOMENTUM = 0.7
 TOLERANCE = 0.07  # the paper's weakest output is 92 %
-HIDDEN_NODES = (6, 12, 24, 48)  # the paper's six, and more only if an operator's cases do not fit in them
-MAX_EPOCHS = 5000
+HIDDEN_NODES = 6
+MAX_EPOCHS = 4000
+# Six nodes hold the paper's 11 rows but not the derived cases. The larger sizes are for an operator's cases.
+WIDER_HIDDEN_NODES = (12, 24, 48)
+WIDER_MOMENTUM = 0.9
 DOUBTFUL = (0.2, 0.8)  # an output between these neither names a fault nor rules it out
 
 
@@ -77,7 +80,7 @@ def describe(bands: Bands) -> str:
 def improved_network() -> BackpropagationNetwork:
     """The paper's network, untrained."""
     return BackpropagationNetwork(
-        HIDDEN_NODES[0],
+        HIDDEN_NODES,
         output="logistic",
         learning_rate=LEARNING_RATE,
         momentum=MOMENTUM,
@@ -104,8 +107,8 @@ class Diagnostician:
     @classmethod
     def train(cls, cases: Cases) -> "Diagnostician":
         patterns, targets = as_matrices(cases)
-        network = improved_network()
-        for hidden_nodes in HIDDEN_NODES:
+        network = improved_network().set_params(momentum=WIDER_MOMENTUM)
+        for hidden_nodes in WIDER_HIDDEN_NODES:
             if network.set_params(hidden_nodes=hidden_nodes).fit(patterns, targets).converged_:
                 break
         return cls(network, patterns, targets)

@@ -52,7 +52,9 @@ def learned_controller(method: LearnedMethod) -> LearnedController:
 
 
 def fit_ann(inputs: Floats, targets: Floats) -> MLPRegressor:
-    network = MLPRegressor((HIDDEN_NODES,), solver="lbfgs", max_iter=150, random_state=TRAINING_SEED)
+    network = MLPRegressor(
+        hidden_layer_sizes=(HIDDEN_NODES,), solver="lbfgs", max_iter=150, random_state=TRAINING_SEED
+    )
     # The count of iterations is a budget of time, so reaching it is no failure.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return network.fit(inputs, targets)

@@ -1,0 +1,1 @@
+"""Reliability figures and removal forecasts for each part number."""

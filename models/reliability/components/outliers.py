@@ -1,0 +1,44 @@
+"""Drops the training rows that lie furthest from the centres of their k-means clusters."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import minmax_scale
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from models.backpropagation import Floats
+
+_MOST_DROPPED = 0.25  # of a cluster, so that a small one is not wiped out
+
+
+class WithoutOutliers(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Fits `regressor` to the rows that are left. Clusters are of the inputs and the target together.
+
+    Nothing is dropped from the rows that it predicts: an operator cannot skip the hard ones.
+    """
+
+    def __init__(self, regressor: BaseEstimator, *, clusters: int = 15, dropped_per_cluster: int = 5) -> None:
+        self.regressor = regressor
+        self.clusters = clusters
+        self.dropped_per_cluster = dropped_per_cluster
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, targets = validate_data(self, X, y, y_numeric=True)
+        points = minmax_scale(np.c_[inputs, targets])
+        clusters = min(self.clusters, len(np.unique(points, axis=0)))
+        means = KMeans(clusters, random_state=0).fit(points)
+        distances = np.linalg.norm(points - means.cluster_centers_[means.labels_], axis=1)
+        self.kept_ = np.ones(len(points), dtype=bool)
+        for cluster in range(clusters):
+            members = np.flatnonzero(means.labels_ == cluster)
+            dropped = min(self.dropped_per_cluster, int(_MOST_DROPPED * len(members)))
+            self.kept_[members[np.argsort(-distances[members], kind="stable")[:dropped]]] = False
+        self.regressor_ = clone(self.regressor).fit(inputs[self.kept_], targets[self.kept_])
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(self.regressor_.predict(validate_data(self, X, reset=False)))
