@@ -1,7 +1,61 @@
 """How users' files are read."""
 
-from schemas.base import Schema
+import re
+from pathlib import Path
+
+from pydantic import field_validator
+
+from schemas.base import Name, Schema
+
+
+class Aircraft(Schema):
+    """One entry of the aircraft register."""
+
+    fleet: Name | None = None
+    profile: Name | None = None
+    layout: Path | None = None
+    """The frame layout of its raw recordings. A relative path starts at the home folder."""
+
+
+class ColumnMapping(Schema):
+    """How to read one kind of maintenance table. It applies to every table that has all of its headings."""
+
+    columns: dict[str, str]
+    """Each event field, and the airline's heading for it."""
+    constants: dict[str, str | bool | float] = {}
+    """Fields that are the same in every row, such as `kind` or `fleet`."""
+    kinds: dict[str, str] = {}
+    """The airline's words in the `kind` column, and the kind that each means."""
+    day_first: bool | None = None
+
+
+class ClockChannels(Schema):
+    """Patterns for the whole names of the channels that hold a recording's UTC clock, in any letter case."""
+
+    year: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*(year|yr)\)?")
+    month: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*month\)?")
+    day: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*day\)?")
+    hour: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(h|hrs?|hours?)\)?")
+    minute: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(m|min|minutes?)\)?")
+    second: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(s|sec|seconds?)\)?")
 
 
 class SourceSettings(Schema):
-    pass
+    aircraft: dict[Name, Aircraft] = {}
+    """The register, by tail."""
+    tail_patterns: tuple[re.Pattern[str], ...] = (
+        re.compile(r"/(?P<tail>\d{3})(19|20)\d{10}[^/\d]*$"),  # NASA: 666200402020631.mat
+        re.compile(r"/(?P<tail>[A-Z0-9]{1,2}-[A-Z0-9]{3,5}|N\d[0-9A-Z]{1,4})_\d{8}[^/]*$"),  # B-8888_2001…
+    )
+    """Searched for in a recording's full path, written with `/`. The group `tail` is the aircraft."""
+    tail_channel: re.Pattern[str] = re.compile(r"ACID")
+    """The channel that holds the aircraft's number."""
+    clock: ClockChannels = ClockChannels()
+    tables: dict[Name, ColumnMapping] = {}
+
+    @field_validator("tail_patterns")
+    @classmethod
+    def _capture_a_tail(cls, patterns: tuple[re.Pattern[str], ...]) -> tuple[re.Pattern[str], ...]:
+        if any("tail" not in pattern.groupindex for pattern in patterns):
+            raise ValueError("each pattern needs a group named tail, as in '/(?P<tail>[^/]+)/[^/]+$'")
+        return patterns

@@ -1,0 +1,1 @@
+"""Raw ARINC 717 recordings and their frame layouts."""

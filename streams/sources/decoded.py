@@ -1,0 +1,71 @@
+"""What every reader of recordings gives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from schemas.errors import Refusal
+from schemas.frames import MAX_CHANNELS, Recording, SampleSource
+
+_MAX_NAME_CHARS = 190
+_MAX_UNIT_CHARS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """How a file was read."""
+
+    format: str
+    facts: dict[str, str] = field(default_factory=dict)
+    """What `inspect` says of the file, by topic."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Columns and parameters that are not among the channels, with the cause."""
+    warnings: tuple[str, ...] = ()
+    """What was lost or assumed, in sentences that the user should see."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A file's samples, and what it says about them."""
+
+    samples: SampleSource
+    account: Account
+    start: datetime | None = None
+    tail: str | None = None
+    fleet: str | None = None
+    profile: str | None = None
+    digest: str | None = None
+    """Stands for the content, where that is not the file's bytes."""
+
+
+@dataclass(frozen=True)
+class FileRecording(Recording):
+    account: Account
+
+
+def channel_names(headings: Iterable[str]) -> list[str]:
+    """Printable and unique: a name met again becomes `NAME (2)`."""
+    names: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for heading in headings:
+        name = plain = _printable(heading)[:_MAX_NAME_CHARS].strip() or "unnamed"
+        while name in names:
+            repeats[plain] = repeats.get(plain, 1) + 1
+            name = f"{plain} ({repeats[plain]})"
+        names[name] = None
+    return list(names)
+
+
+def unit_name(text: str) -> str:
+    return _printable(text)[:_MAX_UNIT_CHARS]
+
+
+def check_channel_count(count: int) -> None:
+    if count > MAX_CHANNELS:
+        raise Refusal(f"there are {count:,} channels, and the limit is {MAX_CHANNELS:,}.")
+
+
+def _printable(text: str) -> str:
+    return (
+        text if text.isprintable() else " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    )

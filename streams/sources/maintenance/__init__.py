@@ -1,0 +1,1 @@
+"""Maintenance tables as events."""

@@ -1,0 +1,140 @@
+"""A maintenance table's cells as the values of events' fields."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import TypeAdapter, ValidationError
+
+from schemas.ata import AtaCode
+from schemas.errors import Refusal
+from streams.sinks.spreadsheet import as_written
+from streams.sources.maintenance.headings import CHAPTER_FIELD, Headings
+from streams.sources.options import ReadOptions
+from streams.sources.tables.numbers import read_numbers
+from streams.sources.tables.sheet import Body, keyword, trimmed
+from streams.sources.tables.times import read_times
+
+Cells = dict[str, pa.ChunkedArray]
+
+_COUNTS = {"cycles", "departures", "delays", "cancellations"}
+_AMOUNTS = {"hours", "flight_hours", "minutes", "crew_reports_per_100h", "unscheduled_per_100h"}
+_MINUTES_IN = {"hours": 60, "flight_hours": 60, "minutes": 1}
+_DURATION = r"^(?P<hours>\d{1,7}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?$"
+_KIND_SPELLINGS = {"utilization": "utilisation", "pirep": "crew_report", "pilot_report": "crew_report"}
+_LAST_MOMENT_S = 2e11
+_ATA: TypeAdapter[str | None] = TypeAdapter(AtaCode)
+
+
+@dataclass(frozen=True)
+class Fields:
+    values: Cells
+    """Null where a cell is blank or unreadable. `time` is in seconds since 1970."""
+    unreadable: dict[int, dict[str, str]]
+    """By the row's position: each field that cannot be read, and why."""
+
+
+def read_fields(body: Body, headings: Headings, delimiter: str, options: ReadOptions) -> Fields:
+    cells = {name: trimmed(body.columns[column]) for name, column in headings.columns.items()}
+    fields = Fields({}, {})
+    day_first = headings.mapping.day_first if options.day_first is None else options.day_first
+    _read_time(fields, cells, body, day_first)
+    numeric = {
+        n: c for n, c in headings.columns.items() if n in _COUNTS | _AMOUNTS or CHAPTER_FIELD.fullmatch(n)
+    }
+    whole = [column for name, column in numeric.items() if name.partition("_")[0] in _COUNTS]
+    titles = {column: headings.texts[column] for column in numeric.values()}
+    numbers = read_numbers(body, titles, delimiter, options.decimal_comma, whole)
+    for name, column in numeric.items():
+        values, unreadable = numbers[column].values, numbers[column].unreadable
+        if name in _MINUTES_IN and unreadable.any():
+            values = np.where(unreadable, _duration_minutes(cells[name]) / _MINUTES_IN[name], values)
+        _keep(fields, name, values, unreadable & np.isnan(values), cells[name], "a number")
+    kinds = {keyword(word): kind for word, kind in {**_KIND_SPELLINGS, **headings.mapping.kinds}.items()}
+    for name in cells.keys() - numeric.keys() - {"time", "date", "month", "year"}:
+        text = _tidy(cells[name], is_prose=name == "text")
+        if name == "kind":
+            text = respelt(text, lambda word: kinds.get(keyword(word), keyword(word) or word))
+        elif name == "ata":
+            text = respelt(text, _ata)
+        elif name in {"fleet", "tail"}:
+            text = _in_one_letter_case(text)
+        fields.values[name] = text
+    return fields
+
+
+def respelt(column: pa.ChunkedArray, spell: Callable[[str], str | None]) -> pa.ChunkedArray:
+    """Calls `spell` once for each different text."""
+    texts = column.unique().drop_null()
+    spellings = pa.array([spell(text) for text in texts.to_pylist()], pa.string())
+    return pc.take(spellings, pc.index_in(column, texts))
+
+
+def _read_time(fields: Fields, cells: Cells, body: Body, day_first: bool | None) -> None:
+    by_month = "departures" in cells
+    if "date" in cells or "time" in cells:
+        text = cells.get("time", cells.get("date"))
+        if "date" in cells and "time" in cells:
+            is_clock = pc.match_substring_regex(text, r"^(\d{1,2}:\d\d|$)")
+            text = trimmed(pc.if_else(is_clock, pc.binary_join_element_wise(cells["date"], text, " "), text))
+    elif "month" in cells:
+        text, by_month = cells["month"], True
+        if "year" in cells:
+            is_bare = pc.match_substring_regex(text, r"^(\d\d?|\pL+)$")
+            text = pc.if_else(is_bare, pc.binary_join_element_wise(cells["year"], text, "-"), text)
+    else:
+        raise Refusal("this maintenance table has no column `time`, `date` or `month`.")
+    utc_s = read_times(text, body.row_number, day_first, months=by_month).utc_s
+    utc_s = np.where((utc_s > 0) & (utc_s < _LAST_MOMENT_S), utc_s, np.nan)
+    _keep(fields, "time", utc_s, np.isnan(utc_s) & pc.not_equal(text, "").to_numpy(), text, "a possible date")
+
+
+def _keep(fields: Fields, name: str, values: Any, unreadable: Any, cells: pa.ChunkedArray, what: str) -> None:
+    fields.values[name] = pa.chunked_array([pa.array(values, from_pandas=True)])
+    positions = np.flatnonzero(unreadable)
+    for position, cell in zip(positions.tolist(), cells.take(positions).to_pylist(), strict=True):
+        fields.unreadable.setdefault(position, {})[name] = f'{name}: "{cell[:80]}" is not {what}'
+
+
+def _duration_minutes(cells: pa.ChunkedArray) -> Any:
+    """Logbooks write an hour and a half as 1:30."""
+    parts = pc.extract_regex(cells, _DURATION)
+    hours, minutes, seconds = (
+        pc.utf8_lpad(pc.struct_field(parts, part), 1, "0").cast(pa.float64()).to_numpy()
+        for part in ("hours", "minutes", "seconds")
+    )
+    return hours * 60 + minutes + seconds / 60
+
+
+def _tidy(cells: pa.ChunkedArray, is_prose: bool) -> pa.ChunkedArray:
+    if pc.any(pc.invert(pc.ascii_is_printable(pc.utf8_rpad(cells, 1)))).as_py():
+        cells = respelt(cells, lambda text: _plain_text(text, is_prose))
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = respelt(cells, as_written)
+    if not is_prose and pc.any(pc.ends_with(cells, ".0")).as_py():
+        cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")  # a code that passed through a float
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _plain_text(text: str, is_prose: bool) -> str:
+    text = re.sub(r"\r\n?", "\n", text.replace("\x00", "").replace("\u00a0", " "))
+    return unicodedata.normalize("NFC" if is_prose else "NFKC", text)
+
+
+def _ata(text: str) -> str | None:
+    try:
+        return _ATA.validate_python(text)
+    except ValidationError:
+        return text  # the row's own validation gives the reason
+
+
+def _in_one_letter_case(names: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Among b737 and B737, the commoner spelling stands for both."""
+    counts = sorted(names.drop_null().value_counts().to_pylist(), key=lambda c: (-c["counts"], c["values"]))
+    usual = {count["values"].casefold(): count["values"] for count in reversed(counts)}
+    return names if len(usual) == len(counts) else respelt(names, lambda name: usual[name.casefold()])

@@ -1,0 +1,107 @@
+"""Which column of a maintenance table holds which field of an event."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from schemas.errors import Refusal
+from schemas.events import ChapterTotals, Event
+from schemas.settings.sources import ColumnMapping
+from streams.sources.maintenance import service_difficulty
+from streams.sources.tables.sheet import keyword
+
+KINDS: dict[str, type[Event]] = {kind.model_fields["kind"].default: kind for kind in get_args(Event)}
+TOTALS = "monthly_totals"
+CHAPTER_FIELD = re.compile(rf"(?P<figure>{'|'.join(ChapterTotals.model_fields)})_(ata_?)?(?P<chapter>\d\d?)")
+
+_FIELDS = {name for kind in KINDS.values() for name in kind.model_fields} - {"source", "load", "chapters"}
+_FIELDS |= {"date", "month", "year"}
+_OTHER_HEADINGS = {
+    "id": ("event_id",),
+    "kind": ("event_kind", "event_type"),
+    "time": ("timestamp", "datetime", "date_time", "time_utc"),
+    "tail": ("registration", "reg", "tail_number"),
+    "flight": ("flight_number", "flight_no"),
+    "ata": ("ata_code", "ata_chapter", "chapter"),
+    "text": ("description",),
+    "minutes": ("delay_minutes",),
+    "code": ("delay_code",),
+    "part": ("part_number",),
+    "serial": ("serial_number",),
+}
+_FIELD_OF = {heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings}
+# No recording has columns like these.
+_TELLING = (
+    {"kind", "fleet"},
+    {"kind", "time"},
+    {"kind", "date"},
+    {"ata"},
+    {"departures"},
+    {"part", "serial"},
+)
+_TELLING += (
+    {"fleet", "hours"},
+    {"fleet", "minutes"},
+    {"fleet", "code"},
+    {"hours", "cycles"},
+    {"fleet", "delays"},
+)
+
+
+@dataclass(frozen=True)
+class Headings:
+    row: int
+    texts: Sequence[str]
+    columns: dict[str, int]
+    """Each field's column."""
+    mapping: ColumnMapping = field(default_factory=lambda: ColumnMapping(columns={}))
+
+
+def find_headings(
+    head: Sequence[Sequence[str]], mappings: Mapping[str, ColumnMapping], is_of_events: bool
+) -> Headings | None:
+    """None if this is no maintenance table. `is_of_events` is the user's word that it is one."""
+    for number, row in enumerate(head):
+        if sum(cell[:1].isalpha() for cell in row) < 2 and not mappings:
+            continue
+        words = [keyword(cell) for cell in row]
+        if mapping := _mapping_for(set(words), mappings):
+            return Headings(number, row, _columns(words, mapping.columns), mapping)
+        if service_difficulty.fits(words):
+            return Headings(
+                number, row, _columns(words, service_difficulty.COLUMNS), service_difficulty.MAPPING
+            )
+        fields = {_FIELD_OF.get(word, word) for word in words} & _FIELDS
+        if len(fields) > 1 and (is_of_events or any(fields >= telling for telling in _TELLING)):
+            return Headings(number, row, _columns(words, {}))
+    return None
+
+
+def _mapping_for(words: set[str], mappings: Mapping[str, ColumnMapping]) -> ColumnMapping | None:
+    fitting = {name: m for name, m in mappings.items() if {keyword(h) for h in m.columns.values()} <= words}
+    most = max((len(mapping.columns) for mapping in fitting.values()), default=0)
+    best = [name for name, mapping in fitting.items() if len(mapping.columns) == most]
+    if len(best) > 1:
+        raise Refusal(f"the headings fit the mappings {' and '.join(best)}. Give one of them another column.")
+    if not best:
+        return None
+    mapping = mappings[best[0]]
+    if unknown := [
+        f
+        for f in (*mapping.columns, *mapping.constants)
+        if f not in _FIELDS and not CHAPTER_FIELD.fullmatch(f)
+    ]:
+        raise Refusal(f"[sources.tables.{best[0]}] names {unknown[0]!r}, which is not a field of an event.")
+    return mapping
+
+
+def _columns(words: list[str], mapped: Mapping[str, str]) -> dict[str, int]:
+    """A mapped heading comes before the field's own name, and that before its other names."""
+    heading_of = {_FIELD_OF[word]: word for word in words if word in _FIELD_OF}
+    heading_of |= {word: word for word in words if word in _FIELDS or CHAPTER_FIELD.fullmatch(word)}
+    taken = {name: keyword(heading) for name, heading in mapped.items() if keyword(heading) in words}
+    heading_of = {name: word for name, word in heading_of.items() if word not in taken.values()} | taken
+    if twice := [word for word in heading_of.values() if words.count(word) > 1]:
+        raise Refusal(f"two columns are headed {twice[0]!r}. Rename or remove one.")
+    return {name: words.index(word) for name, word in heading_of.items()}

@@ -1,0 +1,85 @@
+"""From a sheet with known headings to rows that are ready to become events."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from schemas.errors import Refusal
+from schemas.settings.sources import Aircraft, SourceSettings
+from streams.sources.decoded import Account
+from streams.sources.identity import content_digest, printable_path
+from streams.sources.maintenance import service_difficulty
+from streams.sources.maintenance.fields import read_fields
+from streams.sources.maintenance.headings import KINDS, TOTALS, Headings, find_headings
+from streams.sources.maintenance.table import EventTable, Part
+from streams.sources.options import ReadOptions
+from streams.sources.tables.sheet import Sheet, keyword
+
+_COVER_ROWS = 5
+
+
+def read_event_table(
+    path: Path, sheets: Mapping[str, Sheet], options: ReadOptions, settings: SourceSettings
+) -> EventTable | None:
+    """Every sheet that holds events, or None if none does."""
+    source = printable_path(Path(path.name))
+    parts, left_out, warnings = [], {}, []
+    for name, sheet in sheets.items():
+        headings = find_headings(sheet.head, settings.tables, is_of_events=options.kind is not None)
+        if headings is None:
+            if sum(map(any, sheet.head)) > _COVER_ROWS:
+                warnings.append(f"the sheet {name} was not read, since its headings are not those of events.")
+            continue
+        try:
+            place = f"{source}, sheet {name}" if len(sheets) > 1 else source
+            parts.append(_read_part(sheet, headings, place, options, settings.aircraft))
+        except Refusal as refusal:
+            raise Refusal(f"sheet {name}, {refusal}" if len(sheets) > 1 else str(refusal)) from None
+        unused = (
+            text for n, text in enumerate(headings.texts) if text and n not in headings.columns.values()
+        )
+        left_out |= dict.fromkeys(unused, "it is not a field of an event")
+    if not parts:
+        return None
+    account = Account(format=next(iter(sheets.values())).format, left_out=left_out, warnings=tuple(warnings))
+    return EventTable(source, content_digest(path), account, tuple(parts))
+
+
+def _read_part(
+    sheet: Sheet, headings: Headings, place: str, options: ReadOptions, register: Mapping[str, Aircraft]
+) -> Part:
+    fleets = {tail.casefold(): aircraft.fleet for tail, aircraft in register.items() if aircraft.fleet}
+    defaults = _defaults(headings, options)
+    body = sheet.body(headings.row + 1, len(headings.texts))
+    if not len(body):
+        raise Refusal("there are no rows below the headings.")
+    fields = read_fields(body, headings, sheet.delimiter, options)
+    if headings.mapping is service_difficulty.MAPPING:
+        fields = service_difficulty.as_events(fields, None if options.fleet else fleets)
+    given = fields.values.keys() | defaults.keys()
+    if "kind" not in given:
+        raise Refusal(
+            f"this maintenance table has no column `kind`. Pass --kind with one of {', '.join(KINDS)}."
+        )
+    if "fleet" not in given and not (fleets and "tail" in given):
+        raise Refusal("this maintenance table has no column `fleet`. Pass --fleet, or register its aircraft.")
+    if "kind" not in fields.values:
+        _check_columns(defaults["kind"], given)
+    return Part(place, body, fields, defaults, fleets)
+
+
+def _defaults(headings: Headings, options: ReadOptions) -> dict[str, Any]:
+    stated = {"fleet": options.fleet, "kind": options.kind and keyword(options.kind)}
+    if "tail" not in headings.columns:
+        stated["tail"] = options.tail
+    implied = {"kind": TOTALS} if "departures" in headings.columns else {}
+    return implied | headings.mapping.constants | {name: value for name, value in stated.items() if value}
+
+
+def _check_columns(kind: str, given: set[str]) -> None:
+    """One refusal, where every row would be rejected for the same reason."""
+    if kind not in KINDS:
+        raise Refusal(f"{kind!r} is not a kind of event. The kinds are {', '.join(KINDS)}.")
+    needed = {name for name, field in KINDS[kind].model_fields.items() if field.is_required()}
+    if missing := sorted(needed - given - {"id", "fleet", *(["hours"] if "flight_hours" in given else [])}):
+        raise Refusal(f"a table of {kind.replace('_', ' ')} needs the column `{'`, `'.join(missing)}`.")

@@ -1,0 +1,131 @@
+"""A maintenance table as events."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+import pyarrow as pa
+from pydantic import ValidationError
+
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Refusal, explain
+from schemas.events import Event
+from streams.sources.decoded import Account
+from streams.sources.maintenance.fields import Fields
+from streams.sources.maintenance.headings import CHAPTER_FIELD, KINDS, TOTALS
+from streams.sources.tables.sheet import Body, keyword
+
+_ROWS_AT_ONCE = 10_000
+_FIELDS_OF = {name: frozenset(kind.model_fields) for name, kind in KINDS.items()}
+_NOT_IDENTITY = ("void", "revision", "source", "load")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One sheet's rows."""
+
+    place: str
+    body: Body
+    fields: Fields
+    defaults: Mapping[str, Any]
+    """For the fields that a row leaves blank."""
+    fleets: Mapping[str, str]
+    """The register's fleet for each tail, in folded case."""
+
+
+@dataclass(frozen=True)
+class EventTable:
+    source: str
+    """The table's name. A later table of this name can replace it."""
+    load: str
+    """A digest of its content."""
+    account: Account
+    parts: tuple[Part, ...]
+
+    @property
+    def row_count(self) -> int:
+        return sum(len(part.body) for part in self.parts)
+
+    def rows(self) -> Iterator[Event | DeadLetter]:
+        seen: Counter[bytes] = Counter()
+        for part in self.parts:
+            for position, record in enumerate(_records(part.fields)):
+                try:
+                    if position in part.body.damaged:
+                        raise Refusal(part.body.damaged[position])
+                    if "time" in record or not _is_layout(part, position, record):
+                        yield self._event(record, part, position, seen)
+                except (Refusal, ValidationError) as error:
+                    reason = explain(error) if isinstance(error, ValidationError) else str(error)
+                    yield DeadLetter.of(f"{part.place}, row {part.body.row_number(position)}", reason)
+
+    def _event(self, record: dict[str, Any], part: Part, position: int, seen: Counter[bytes]) -> Event:
+        record = {**part.defaults, **record}
+        kind = record.get("kind")
+        if kind not in KINDS:
+            raise Refusal(f"kind: {repr(kind) if kind else 'a blank'} is not one of {', '.join(KINDS)}")
+        for name, problem in part.fields.unreadable.get(position, {}).items():
+            if name in _FIELDS_OF[kind] or kind == TOTALS:
+                raise Refusal(problem)
+        if "time" in record:
+            record["time"] = datetime.fromtimestamp(record["time"], UTC)
+        if "fleet" not in record and (fleet := part.fleets.get(str(record.get("tail")).casefold())):
+            record["fleet"] = fleet
+        if not record.keys() <= _FIELDS_OF[kind]:
+            record = _own_fields(record, kind)
+        if "id" not in record:
+            record["id"] = _derived_id(record, seen)
+        record["source"], record["load"] = self.source, self.load
+        return KINDS[kind].model_validate(record)
+
+
+def _records(fields: Fields) -> Iterator[dict[str, Any]]:
+    for batch in pa.table(fields.values).to_batches(_ROWS_AT_ONCE):
+        records: list[dict[str, Any]] = [{} for _ in range(len(batch))]
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            present = column.is_valid().to_numpy(zero_copy_only=False).nonzero()[0].tolist()
+            values = column.drop_null().to_numpy(zero_copy_only=False).tolist()
+            for position, value in zip(present, values, strict=True):
+                records[position][name] = value
+        yield from records
+
+
+def _is_layout(part: Part, position: int, record: dict[str, Any]) -> bool:
+    """A row that is empty, sums the others, or repeats the headings at the top of a page."""
+    if not record and position not in part.fields.unreadable:
+        return True
+    words = [keyword(column[position].as_py() or "") for column in part.body.columns]
+    first = next(filter(None, words), "")
+    return first in {"total", "totals", "grand_total", "sum"} or len(part.fields.values.keys() & words) > 2
+
+
+def _own_fields(record: dict[str, Any], kind: str) -> dict[str, Any]:
+    """A table of mixed kinds has columns that mean nothing for this one."""
+    own = {name: value for name, value in record.items() if name in _FIELDS_OF[kind]}
+    for name, other in (("hours", "flight_hours"), ("flight_hours", "hours")):
+        if name in _FIELDS_OF[kind] and other in record:
+            own.setdefault(name, record[other])
+    for name, value in record.items() if kind == TOTALS else ():
+        if match := CHAPTER_FIELD.fullmatch(name):
+            own.setdefault("chapters", {}).setdefault(match["chapter"].zfill(2), {})[match["figure"]] = value
+    return own
+
+
+def _derived_id(record: dict[str, Any], seen: Counter[bytes]) -> str:
+    """The same for this row in any export, whatever its format and order. Identical rows are numbered."""
+    if record["kind"] == TOTALS and "time" in record:
+        return f"{str(record.get('fleet'))[:150]} {record['time']:%Y-%m} totals"
+    identity = record.copy()
+    for name in _NOT_IDENTITY:
+        identity.pop(name, None)
+    digest = hashlib.blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=10).digest()
+    if "revision" in record or "void" in record:
+        counted = digest + repr((record.get("revision"), record.get("void"))).encode()
+    else:
+        counted = digest
+    seen[counted] += 1
+    return digest.hex() if seen[counted] == 1 else f"{digest.hex()}-{seen[counted]}"

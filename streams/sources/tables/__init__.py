@@ -1,0 +1,1 @@
+"""Tables of cells, from text, workbooks, HTML and Parquet, and the recordings in them."""

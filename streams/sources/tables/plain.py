@@ -1,0 +1,41 @@
+"""A recording's table as it was written, for output that must keep its rows, columns and cells."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from schemas.arrays import Counts
+from streams.sources.tables.header import Header
+from streams.sources.tables.placing import CellPlaces
+from streams.sources.tables.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class PlainTable:
+    sheet: Sheet
+    header: Header
+    places: Mapping[str, Sequence[CellPlaces]]
+    row_count: int
+
+    @property
+    def headings(self) -> list[str]:
+        """One for every column, the time and text columns included. They may repeat."""
+        return self.header.headings
+
+    def cells(self) -> list[pa.ChunkedArray]:
+        """Every column's cells below the headings, as text. The file is read again."""
+        body = self.sheet.body(self.header.first_row, len(self.headings))
+        return [column[: self.row_count].fill_null("") for column in body.columns]
+
+    def columns_of(self, channel: str) -> dict[int, Counts]:
+        """The channel's columns, each with the index of every row's sample, or -1 for a row that has none.
+
+        A channel has several columns if it is faster than the rows.
+        """
+        columns = {}
+        for place in self.places[channel]:
+            columns[place.column] = np.full(self.row_count, -1, np.int64)
+            columns[place.column][place.rows] = place.grid.samples
+        return columns

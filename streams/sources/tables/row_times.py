@@ -1,0 +1,142 @@
+"""Which columns time a recording's rows, and what they read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from schemas.arrays import Series
+from schemas.errors import Refusal
+from streams.sources.options import ReadOptions
+from streams.sources.tables.numbers import read_numbers
+from streams.sources.tables.sheet import Body, keyword, trimmed
+from streams.sources.tables.times import DAY_S, read_times
+
+_UNIT_S = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "μs": 1e-6}
+_UNIT_S |= {"ns": 1e-9, "min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hrs": 3600, "hours": 3600}
+_TIME_HEADING = re.compile(
+    r"((elapsed|flight|rel|relative|session|sample|unix|epoch|utc|gmt|lcl|local|date)_?)?"
+    rf"(time|t|timestamp|time_?stamp|elapsed|epoch|offset|seconds|secs|zeit|temps)(_(utc|gmt))?"
+    rf"(_(?P<unit>{'|'.join(_UNIT_S)}))?"
+)
+_ZONE_HEADING = re.compile(r"utc_?(ofst|offset)")
+_CLOCK = re.compile(r"\d:\d\d")
+_DATE = re.compile(
+    r"\d{1,4}([/.-])(\d\d?|[A-Za-z]{3})\1\d{1,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4}|\d [A-Za-z]{3,9} \d{4}"
+)
+_EPOCH_TIMES_S = (3e8, 4e9)
+
+
+@dataclass(frozen=True)
+class TimeColumns:
+    count: int | None = None
+    """Seconds, or another unit, from any origin."""
+    count_unit_s: float | None = None
+    clock: int | None = None
+    """The time of day, perhaps with the date."""
+    date: int | None = None
+    zone: int | None = None
+
+    @property
+    def used(self) -> set[int]:
+        return {column for column in (self.count, self.clock, self.date, self.zone) if column is not None}
+
+
+@dataclass(frozen=True)
+class RowTimes:
+    """NaN where a row has no time that can be read."""
+
+    elapsed_s: Series | None = None
+    utc_s: Series | None = None
+
+
+def is_time_heading(heading: str) -> bool:
+    return bool(_TIME_HEADING.fullmatch(keyword(heading)))
+
+
+def is_date_or_clock(cell: str) -> bool:
+    return bool(_CLOCK.search(cell) or _DATE.search(cell))
+
+
+def find_time_columns(
+    headings: Sequence[str], units: Sequence[str], samples: Sequence[Sequence[str]], stated: str | None
+) -> TimeColumns:
+    """`samples` holds some of each column's cells, none of them blank."""
+    keywords = [keyword(heading) for heading in headings]
+    named = [n for n, word in enumerate(keywords) if _TIME_HEADING.fullmatch(word)]
+    if stated is not None:
+        named = [n for n, word in enumerate(keywords) if word == keyword(stated)]
+        if not named:
+            raise Refusal(f"no column is headed {stated!r}. The first are {', '.join(headings[:8])}.")
+    zones = [n for n, word in enumerate(keywords) if _ZONE_HEADING.fullmatch(word)]
+    ordered = [n for n in dict.fromkeys([*named, *range(len(headings))]) if n not in zones]
+    clocks = [n for n in ordered if _most_match(_CLOCK, samples[n])]
+    dates = [n for n in ordered if _most_match(_DATE, samples[n])]
+    # A Garmin log has no time until its receiver finds one.
+    clocks += [n for n in named if not samples[n] and keywords[n] == "lcl_time"]
+    dates += [n for n, word in enumerate(keywords) if not samples[n] and word == "lcl_date"]
+    clock = clocks[0] if clocks else None
+    count = next((n for n in named if n not in clocks and n not in dates), None)
+    if stated is None and count is not None and keywords[count] in {"t", "offset"} and count > 0:
+        count = None  # further along, these are more often a temperature and a distance
+    return TimeColumns(
+        count=count,
+        count_unit_s=None if count is None else _unit_s(keywords[count], units[count]),
+        clock=clock,
+        date=clock if clock in dates else next(iter(dates), None),
+        zone=zones[0] if zones and clock is not None else None,
+    )
+
+
+def read_row_times(body: Body, columns: TimeColumns, delimiter: str, options: ReadOptions) -> RowTimes:
+    clock_s, utc_s = _read_clock(body, columns, options.day_first)
+    if columns.count is None:
+        return RowTimes(clock_s, utc_s)
+    counts = read_numbers(body, {columns.count: "the time"}, delimiter, options.decimal_comma)[
+        columns.count
+    ].values
+    counts = np.where(np.isfinite(counts), counts, np.nan)
+    if np.isnan(counts).all():
+        return RowTimes(clock_s if clock_s is not None else counts, utc_s)
+    typical = float(np.nanmedian(counts))
+    for unit_s in [columns.count_unit_s] if columns.count_unit_s else (1, 1e-3, 1e-6, 1e-9):
+        if _EPOCH_TIMES_S[0] < typical * unit_s < _EPOCH_TIMES_S[1]:
+            return RowTimes(counts * unit_s, counts * unit_s)
+    if columns.count_unit_s is None and 2e4 < typical < 8e4 and 0 < np.nanmax(counts) - np.nanmin(counts) < 1:
+        utc_s = read_times(body.columns[columns.count], body.row_number, None).utc_s  # a spreadsheet's days
+        return RowTimes(utc_s, utc_s)
+    return RowTimes(counts * (columns.count_unit_s or 1), utc_s)
+
+
+def _read_clock(
+    body: Body, columns: TimeColumns, day_first: bool | None
+) -> tuple[Series | None, Series | None]:
+    """The rows' times from some origin, and in UTC if they have dates."""
+    if columns.clock is None:
+        return None, None
+    cells = trimmed(body.columns[columns.clock])
+    if columns.zone is not None:
+        zones = pc.if_else(pc.equal(cells, ""), "", trimmed(body.columns[columns.zone]))
+        cells = pc.binary_join_element_wise(cells, zones, "")
+    times = read_times(cells, body.row_number, day_first)
+    clock_s = np.where(np.isfinite(times.clock_s), times.clock_s, np.nan)
+    if columns.date is not None:
+        dates = times
+        if columns.date != columns.clock:
+            dates = read_times(body.columns[columns.date], body.row_number, day_first)
+        if np.isfinite(dates.date_s).any():
+            utc_s = np.where(np.isfinite(dates.date_s), dates.date_s + clock_s, np.nan)
+            return utc_s, utc_s
+    known = np.isfinite(clock_s)
+    clock_s[known] = np.unwrap(clock_s[known], period=DAY_S)
+    return clock_s, None
+
+
+def _most_match(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(pattern.search(cell)) for cell in cells) > len(cells)
+
+
+def _unit_s(heading: str, unit: str) -> float | None:
+    return _UNIT_S.get(keyword(unit)) or _UNIT_S.get(heading.rpartition("_")[2])

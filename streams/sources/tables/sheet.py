@@ -1,0 +1,82 @@
+"""Cells in rows and columns, before it is known which row holds the headings."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+HEAD_ROWS = 200
+_CELLS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows below the headings. A column holds text, or numbers where they were asked for."""
+
+    columns: list[pa.ChunkedArray]
+    row_number: Callable[[int], int]
+    """From a row's position here to its number as a spreadsheet shows it."""
+    damaged: dict[int, str] = field(default_factory=dict)
+    """Rows whose cells cannot be trusted, by position, with the cause."""
+    short: Collection[int] = ()
+    """The positions of rows that had fewer cells than there are headings."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+
+class Sheet(Protocol):
+    @property
+    def format(self) -> str: ...
+
+    @property
+    def head(self) -> Sequence[Sequence[str]]:
+        """The first rows, with no space around a cell."""
+
+    @property
+    def delimiter(self) -> str: ...
+
+    def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
+        """The rows from `head[first_row]` on. The `numeric` columns may come as float32, to save time."""
+
+
+@dataclass(frozen=True)
+class LoadedSheet:
+    """A sheet whose rows are all in memory."""
+
+    format: str
+    rows: Sequence[Sequence[str]]
+    delimiter: str = ""
+
+    @property
+    def head(self) -> list[list[str]]:
+        return [[cell.strip() for cell in row] for row in self.rows[:HEAD_ROWS]]
+
+    def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
+        columns = as_columns(self.rows[first_row:], width)
+        return Body(columns, row_number=lambda position: first_row + position + 1)
+
+
+def as_columns(rows: Iterable[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
+    """Rows of any length, padded or cut to `width`."""
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    fitted = (row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
+    while batch := list(islice(fitted, _CELLS_AT_ONCE // width + 1)):
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column as text with no padding. A missing cell is empty."""
+    return pc.utf8_trim(pc.fill_null(column.cast(pa.string()), ""), " \t\r\n\x00\u00a0\u202f\u3000")
+
+
+def keyword(text: str) -> str:
+    """A heading or a word, however it is spaced, capitalised and punctuated: `Crew report` is crew_report."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
