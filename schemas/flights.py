@@ -1,5 +1,7 @@
 """A flight, and which checks ran on it."""
 
+from pydantic import Field
+
 from schemas.base import Finding, Schema, UtcTime
 
 
@@ -28,3 +30,10 @@ class Flight(Finding):
     burn_kg: float | None
     """Metered burn, taxi included."""
     checks: tuple[Check, ...]
+    dead_channels: tuple[str, ...] = ()
+    """The profile's channels that the recording has, but that were invalid for nearly all of the flight."""
+    valid_share: float = 1.0
+    """The share of valid samples in the profile's channels."""
+    unexplained_kg_h: dict[str, float] = Field(default_factory=dict)
+    """By side, how much faster the tanks fell than the flowmeters explain. Empty unless the leak check ran
+    for most of the flight and the fuel had no fault."""

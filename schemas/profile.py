@@ -43,6 +43,18 @@ class FlightRoles(Schema):
     air_ground: str | None = None
     airborne_value: float = 1
     """What `air_ground` reads in the air."""
+    flying_speed_kt: float = Field(default=50, gt=0)
+    """Without `air_ground`, the aircraft is taken to be airborne above this speed."""
+
+
+class Cruise(Schema):
+    """How the simulator flies this type."""
+
+    altitude_ft: float = Field(gt=0)
+    speed_kt: float = Field(gt=0)
+    """True airspeed."""
+    flow_kg_h: float = Field(gt=0)
+    """All engines together."""
 
 
 class Profile(Schema):
@@ -55,6 +67,7 @@ class Profile(Schema):
     channels: dict[str, ChannelSpec]
     flight: FlightRoles = FlightRoles()
     fuel: FuelSystem = FuelSystem()
+    cruise: Cruise | None = None
 
     @model_validator(mode="after")
     def _roles_name_channels(self) -> Self:

@@ -2,6 +2,8 @@
 
 KG_PER_LB = 0.45359237
 LITRES_PER_US_GALLON = 3.785411784
+M_PER_FT = 0.3048
+M_S_PER_KT = 1852 / 3600
 
 # unit: (scale, offset) to kg, kg/s, m, m/s, °C, kPa, A, degrees or per cent
 _CONVERSIONS: dict[str, tuple[float, float]] = {
@@ -14,11 +16,11 @@ _CONVERSIONS: dict[str, tuple[float, float]] = {
     "kg/h": (1 / 3600, 0),
     "lb/h": (KG_PER_LB / 3600, 0),
     "m": (1, 0),
-    "ft": (0.3048, 0),
+    "ft": (M_PER_FT, 0),
     "m/s": (1, 0),
     "km/h": (1 / 3.6, 0),
-    "kt": (1852 / 3600, 0),
-    "ft/min": (0.3048 / 60, 0),
+    "kt": (M_S_PER_KT, 0),
+    "ft/min": (M_PER_FT / 60, 0),
     "degC": (1, 0),
     "degF": (5 / 9, -160 / 9),
     "kPa": (1, 0),
