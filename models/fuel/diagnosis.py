@@ -31,6 +31,7 @@ from models.fuel.diagnosis_cases import (
     ALL_NORMAL,
     FAULTS,
     HIGH,
+    LONE_LEVELS,
     LOW,
     NORMAL,
     PUBLISHED_CASES,
@@ -64,9 +65,11 @@ def diagnose(bands: tuple[int, ...], confirmed: tuple[ConfirmedCase, ...] = ()) 
 
 @lru_cache(maxsize=4096)
 def _diagnosis(bands: Bands, confirmed: tuple[ConfirmedCase, ...]) -> Diagnosis:
-    symptoms = describe(bands)
-    if bands == ALL_NORMAL or pooled(confirmed).get(bands) == frozenset():
+    symptoms, found = describe(bands), pooled(confirmed).get(bands)
+    if bands == ALL_NORMAL or found == frozenset():
         return Diagnosis(verdict="healthy", symptoms=symptoms)
+    if bands in LONE_LEVELS and found is None:
+        return Diagnosis(verdict="unknown", symptoms=symptoms)
     faults = _trained(confirmed).name_faults(bands)
     return Diagnosis(verdict="faulty" if faults else "unknown", faults=faults, symptoms=symptoms)
 

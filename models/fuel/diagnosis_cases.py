@@ -57,8 +57,7 @@ def derived_cases() -> Iterator[tuple[Bands, frozenset[FailedPart]]]:
     for bands in product(any_band, any_band, any_band, any_band, not_high, not_high):
         if faults := _fewest_faults_behind(bands):
             yield bands, faults
-    for bands in (ALL_NORMAL, *LONE_LEVELS):
-        yield bands, frozenset()
+    yield ALL_NORMAL, frozenset()
 
 
 def _fewest_faults_behind(bands: Bands) -> frozenset[FailedPart]:

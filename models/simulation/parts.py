@@ -7,7 +7,7 @@ A few are rogues, with an intermittent fault that brings them off early and that
 import heapq
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -22,6 +22,7 @@ ROGUE_LIFE = 0.12  # of a sound unit's
 ROGUE_NO_FAULT_SHARE = 0.8
 MEDIAN_SHOP_DAYS = 35
 SWAP_S = 3600
+MONTHLY_HOURS = 280
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,21 @@ def simulate_part_events(fleet: str, hours: Mapping[tuple[str, str], float], see
     rng = np.random.default_rng(seed)
     events = [event for part in PART_TYPES for event in _Pool(fleet, part, rng).run(aircraft)]
     return sorted((event for event in events if event.time < end), key=lambda event: event.time)
+
+
+def simulate_growing_fleet_hours(
+    tails: int, months: Sequence[str], seed: int
+) -> dict[tuple[str, str], float]:
+    """Half of the aircraft fly from the start, and the rest arrive by half-time, so that ages are mixed."""
+    rng = np.random.default_rng([seed, tails])
+    arrivals = np.maximum(0, rng.uniform(-0.5, 0.5, tails) * len(months)).astype(int)
+    season = 1 + 0.12 * np.sin(2 * np.pi * np.arange(len(months)) / 12)
+    hours = MONTHLY_HOURS * season * rng.uniform(0.85, 1.15, (tails, len(months)))
+    return {
+        (f"T{tail + 1:03}", months[month]): float(hours[tail, month])
+        for tail in range(tails)
+        for month in range(arrivals[tail], len(months))
+    }
 
 
 def _aircraft(tail: str, monthly_h: Mapping[str, float]) -> _Aircraft:

@@ -26,8 +26,7 @@ HIDDEN_NODES = 100
 BELLS = 5
 ANFIS_INPUTS = 2
 TRAINING_SEED = 0
-TRAINING_CASES = 400
-_CLEAR_LEAK = 0.02  # of the demand
+TRAINING_CASES = 600
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def learned_controller(method: LearnedMethod) -> LearnedController:
 
 def fit_ann(inputs: Floats, targets: Floats) -> MLPRegressor:
     network = MLPRegressor(
-        hidden_layer_sizes=(HIDDEN_NODES,), solver="lbfgs", max_iter=150, random_state=TRAINING_SEED
+        hidden_layer_sizes=(HIDDEN_NODES,), solver="lbfgs", max_iter=300, random_state=TRAINING_SEED
     )
     # The count of iterations is a budget of time, so reaching it is no failure.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -74,25 +73,21 @@ def _lessons() -> tuple[Floats, Floats]:
 
 def _inputs(tanks: Tanks, demand_kg_h: float) -> Floats:
     """A row for each tank, all between -1 and 1. ANFIS takes the first two columns."""
-    rows = [
-        (tank.fuel_kg, tank.leak_kg_h, tank.max_flow_kg_h) if tank.can_feed else (0, 0, 0) for tank in tanks
-    ]
-    fuel_kg, leak_kg_h, limit_kg_h = np.array(rows, dtype=float).T
+    states = np.array([(tank.fuel_kg, tank.leak_kg_h, tank.max_flow_kg_h) for tank in tanks], dtype=float)
+    fuel_kg, leak_kg_h, limit_kg_h = states.T * [tank.can_feed for tank in tanks]
     leak, limit = leak_kg_h / demand_kg_h, np.minimum(limit_kg_h / demand_kg_h, 1)
-    leaks = leak / (leak + _CLEAR_LEAK)
-    taken_by_leaking = leaks * limit
-    taken_by_others = np.minimum(taken_by_leaking.sum() - taken_by_leaking, 1)
-    fuel_share = fuel_kg / fuel_kg.sum()
-    sound_fuel = fuel_share * (1 - leaks)
-    spare_when_sound = (limit * (1 - leaks)).sum() - 1  # below 0, the sound tanks cannot cope alone
+    # A leaking tank may be burned first only if the sound tanks' pumps can go on without it.
+    spare = limit[leak == 0].sum() - 1
+    expendable = (leak > 0) & (spare > -1e-9)
+    lasting_kg = ~expendable * fuel_kg / (1 + leak * np.count_nonzero(limit))
+    claim = expendable * limit
     return np.column_stack(
         [
-            sound_fuel / (sound_fuel.sum() or 1.0),
-            taken_by_leaking - taken_by_others * (1 - leaks),
-            fuel_share,
+            np.divide(fit_to_demand(lasting_kg.tolist(), tanks, demand_kg_h), demand_kg_h),
+            np.where(expendable, claim, -min(claim.sum(), 1)),
             leak / (1 + leak),
             limit,
-            taken_by_others,
-            np.full(len(tanks), np.tanh(spare_when_sound)),
+            np.minimum(claim.sum() - claim, 1),
+            np.full(len(tanks), np.tanh(spare)),
         ]
     )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.backpropagation import Floats
+from models.reliability.months import add_months, month_number
 from schemas.events import Installation, Removal, ShopFinding
 
 Ints = NDArray[np.int64]
@@ -68,7 +69,7 @@ class History:
         return max(0, int(self.part_first_month.min(initial=NOW)))
 
     def month_name(self, month: int) -> str:
-        return str(np.datetime64(self.as_of_month, "M") + (month - NOW))
+        return add_months(self.as_of_month, month - NOW)
 
     def months_flown(self, last: int, span: int) -> Ints:
         """Those of the `span` months up to `last` that have hours."""
@@ -119,13 +120,13 @@ def build_history(events: Sequence[PartEvent], hours: Hours, as_of_month: str) -
 
 class _Calendar:
     def __init__(self, as_of_month: str) -> None:
-        self._offset = int(as_of_month[:4]) * YEAR + int(as_of_month[5:]) - NOW
+        self._offset = month_number(as_of_month) - NOW
 
     def month_named(self, name: str) -> int:
-        return int(name[:4]) * YEAR + int(name[5:]) - self._offset
+        return month_number(name) - self._offset
 
     def month(self, time: datetime) -> int:
-        return time.year * YEAR + time.month - self._offset
+        return time.year * YEAR + time.month - 1 - self._offset
 
     def moment(self, time: datetime) -> float:
         return self.month(time) + (time.day - 0.5) / 31
