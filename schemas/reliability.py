@@ -1,6 +1,6 @@
 """A fleet's monthly figures, its repeat defects and its forecasts of dispatch reliability (MDR)."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -117,3 +117,8 @@ class Forecast(Finding):
     """The month's MDR, once it has closed."""
     error: float | None = None
     """`mdr` less `actual`."""
+
+    def scored(self, actual: float | None) -> Self:
+        """As it is kept once a later month has closed."""
+        error = None if actual is None else self.mdr - actual
+        return self.model_copy(update={"current": False, "actual": actual, "error": error})

@@ -1,0 +1,41 @@
+"""Events cut down to what the monthly figures need. A million of these cost far less than whole events."""
+
+from typing import NamedTuple
+
+from schemas.events import Event
+
+VOID = "void"
+DEFECT_KINDS = ("crew_report", "unscheduled")
+PART_KINDS = ("installation", "removal", "shop_finding")
+COUNTED_KINDS = ("utilisation", "delay", "cancellation", *DEFECT_KINDS, VOID)
+
+
+class Entry(NamedTuple):
+    id: str
+    kind: str
+    """The event's kind, or `void`."""
+    time_s: float
+    tail: str | None
+    flight: str | None
+    ata: str | None
+    code: str | None
+    minutes: float
+    hours: float
+    cycles: int
+
+
+def entry_of(event: Event) -> Entry:
+    # Asking a pydantic model for a field that it lacks is slow; its dict is not.
+    field = event.__dict__.get
+    return Entry(
+        event.id,
+        VOID if event.void else event.kind,
+        event.time.timestamp(),
+        event.tail,
+        event.flight,
+        event.ata,
+        field("code"),
+        field("minutes", 0.0),
+        field("hours", 0.0),
+        field("cycles", 0),
+    )

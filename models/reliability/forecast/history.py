@@ -1,0 +1,83 @@
+"""A fleet's closed months as arrays, one row for each calendar month."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.reliability.months import month_number, months_from
+from models.reliability.tally import Counts, Tally
+
+Floats = NDArray[np.float64]
+
+LONGEST_GAP_MONTHS = 24
+
+
+def learnable(closed: Mapping[str, Tally]) -> dict[str, Tally]:
+    """The months that a forecast may learn from, in order."""
+    usable = {month: tally for month, tally in sorted(closed.items()) if tally.mdr() is not None}
+    # Recordings miss flights, so they serve only a fleet that has nothing else. And without any maintenance
+    # events, their MDR of 1 is ignorance and not health.
+    reported = {month: tally for month, tally in usable.items() if tally.hours_source != "recordings"}
+    if reported or not any(tally.mdr() != 1 or tally.chapters for tally in usable.values()):
+        usable = reported
+    # A stray old record is no part of the fleet's story.
+    restarts = [
+        later
+        for earlier, later in pairwise(usable)
+        if month_number(later) - month_number(earlier) - 1 > LONGEST_GAP_MONTHS
+    ]
+    return {month: tally for month, tally in usable.items() if month >= max(restarts, default="")}
+
+
+@dataclass(frozen=True)
+class History:
+    """What is not known is NaN."""
+
+    months: list[str]
+    chapters: list[str]
+    departures: Floats
+    hours: Floats
+    interruptions: Floats
+    chapter_interruptions: Floats
+    """By month and chapter."""
+    rates: Floats
+    """Per 100 hours, by month and kind: crew reports, then unscheduled maintenance."""
+    chapter_rates: Floats
+    """By month, chapter and kind."""
+
+    @classmethod
+    def of(cls, tallies: Mapping[str, Tally]) -> Self:
+        months = months_from(min(tallies), max(tallies))
+        chapters = sorted({ata for tally in tallies.values() for ata in tally.chapters})
+        unknown = Tally("totals", None, None, None, Counts(), {}, Counts())
+        rows = [tallies.get(month, unknown) for month in months]
+        figures = np.array(
+            [[_figures(row.counts(ata)) for ata in (None, *chapters)] for row in rows], dtype=float
+        )
+        return cls(
+            months=months,
+            chapters=chapters,
+            departures=np.array([row.departures for row in rows], dtype=float),
+            hours=np.array([row.flight_hours or None for row in rows], dtype=float),
+            interruptions=figures[:, 0, 0],
+            chapter_interruptions=figures[:, 1:, 0],
+            rates=figures[:, 0, 1:],
+            chapter_rates=figures[:, 1:, 1:],
+        )
+
+    @property
+    def interruption_rate(self) -> Floats:
+        """1 - MDR."""
+        return self.interruptions / self.departures
+
+    def calendar_month(self, row: int) -> int:
+        """0 for January. The row may lie beyond the end."""
+        return (month_number(self.months[0]) + row) % 12
+
+
+def _figures(counts: Counts) -> tuple[float | None, ...]:
+    return counts.interruptions, counts.crew_reports_per_100h, counts.unscheduled_per_100h

@@ -1,0 +1,118 @@
+"""The fleet step: maintenance events in; rates, repeat defects and forecasts out.
+
+Recording events only marks their months as stale. The figures are worked out later and outside any write
+lock, so that a load of history costs one recount and one fit, and not one for each event.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from models.reliability.months import closing_s
+from schemas.base import Finding
+from schemas.events import FleetMessage, Replacement
+from schemas.settings import Settings
+from streams.steps.fleet_forecasts import revise_components, revise_forecasts
+from streams.steps.fleet_months import Revision, digest_of, recount, revise_monthly_findings
+from streams.store.event_versions import add_events, drop_other_loads
+from streams.store.fleet_history import (
+    FleetState,
+    StoredMonth,
+    advance_state,
+    fleet_states,
+    save_months,
+    settle_all,
+    stored_months,
+)
+from streams.store.ledger import Ledger
+from streams.store.stale_months import clear_marks, stale_marks
+
+
+@dataclass(frozen=True)
+class _FleetUpdate:
+    state: FleetState
+    marks: dict[str, int]
+    months: dict[str, StoredMonth | None]
+    old: list[Finding]
+    new: list[Finding]
+
+
+@dataclass(frozen=True)
+class FleetFigures:
+    """Worked out, and waiting to be published."""
+
+    updates: tuple[_FleetUpdate, ...]
+
+
+def record_events(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
+    for _, group in groupby(messages, key=lambda message: message.kind == "replacement"):
+        run = list(group)
+        add_events(ledger, [message for message in run if message.kind != "replacement"])
+        for message in run:
+            if isinstance(message, Replacement):
+                drop_other_loads(ledger, message)
+
+
+def work_out(ledger: Ledger, settings: Settings, now: datetime) -> FleetFigures | None:
+    """Remakes what new events, changed settings or the closing of a month have put out of date. Only reads."""
+    marks, states, now_s = stale_marks(ledger), fleet_states(ledger), now.timestamp()
+    digest = _settings_digest(settings)
+    due = marks.keys() | {
+        fleet
+        for fleet, state in states.items()
+        if state.settings_digest != digest or (state.next_closing_s and state.next_closing_s <= now_s)
+    }
+    updates = tuple(
+        _update(ledger, states.get(fleet, FleetState(fleet)), marks.get(fleet, {}), settings, now_s)
+        for fleet in sorted(due)
+    )
+    return FleetFigures(updates) if updates else None
+
+
+def publish_figures(ledger: Ledger, figures: FleetFigures) -> None:
+    """Skips a fleet that another process has published since: whatever is still stale stays marked."""
+    for update in figures.updates:
+        if advance_state(ledger, update.state):
+            save_months(ledger, update.state.fleet, update.months)
+            ledger.replace(update.old, update.new)
+            clear_marks(ledger, update.state.fleet, update.marks)
+
+
+def finish_loading(ledger: Ledger) -> None:
+    """Says that the published figures rest on complete input, which a worker learns only by waiting.
+
+    From here on the forecasts are kept as issued, and a change to a closed month restates it.
+    """
+    settle_all(ledger)
+
+
+def _update(
+    ledger: Ledger, state: FleetState, marks: dict[str, int], settings: Settings, now_s: float
+) -> _FleetUpdate:
+    fleet, rules, digest = state.fleet, settings.reliability, _settings_digest(settings)
+    before = stored_months(ledger, fleet)
+    same_rules = state.settings_digest == digest
+    due = marks.keys() | {
+        month
+        for month, stored in before.items()
+        if not same_rules or (not stored.closed and closing_s(month, rules.closes_after_days) <= now_s)
+    }
+    recounted = {
+        month: recount(ledger, fleet, month, before.get(month), rules, now_s, may_restate=same_rules)
+        for month in sorted(due)
+    }
+    history = {month: stored for month, stored in sorted((before | recounted).items()) if stored}
+    revision = Revision()
+    revise_monthly_findings(revision, ledger, fleet, history, due, rules)
+    state = revise_forecasts(revision, ledger, state, history, rules, now_s)
+    state = revise_components(revision, ledger, state, history, settings.components)
+    closings_s = [closing_s(month, rules.closes_after_days) for month in history if not history[month].closed]
+    state = replace(
+        state, version=state.version + 1, settings_digest=digest, next_closing_s=min(closings_s, default=None)
+    )
+    return _FleetUpdate(state, marks, recounted, revision.old, revision.new)
+
+
+def _settings_digest(settings: Settings) -> str:
+    return digest_of(settings.reliability, settings.components)

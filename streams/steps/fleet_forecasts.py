@@ -1,0 +1,75 @@
+"""A fleet's MDR and component forecasts, refitted only when what they are made from has changed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from models.reliability.forecast.history import learnable
+from models.reliability.tally import NO_TAIL
+from schemas.components import Component
+from schemas.reliability import Forecast
+from schemas.settings.components import ComponentSettings
+from schemas.settings.reliability import ReliabilitySettings
+from streams.steps.fleet_months import History, Revision, digest_of, has_settled
+from streams.store.fleet_history import FleetState
+from streams.store.ledger import Ledger
+from streams.store.standing_events import part_events
+
+
+def revise_forecasts(
+    revision: Revision,
+    ledger: Ledger,
+    state: FleetState,
+    history: History,
+    settings: ReliabilitySettings,
+    now_s: float,
+) -> FleetState:
+    tallies = learnable({month: stored.tally for month, stored in history.items() if stored.closed})
+    target = settings.target_of(state.fleet)
+    digest = digest_of(target, {month: tally.figures for month, tally in tallies.items()})
+    if digest == state.forecast_digest:
+        return state
+    as_of = max(tallies, default=None)
+    old = ledger.find(Forecast, fleet=state.fleet)
+    revision.old.extend(old)
+    if as_of:
+        from models.reliability.forecast.issue import forecast_mdr  # brings scikit-learn, a second's work
+
+        revision.new.extend(forecast_mdr(state.fleet, tallies, target))
+        for forecast in _kept(
+            old, as_of, current_were_issued=has_settled(state.as_of_since_s, now_s, settings)
+        ):
+            actual = tallies[forecast.month].mdr() if forecast.month in tallies else None
+            revision.new.append(forecast.scored(actual))
+    since_s = state.as_of_since_s if as_of == state.as_of else now_s
+    return replace(state, forecast_digest=digest, as_of=as_of, as_of_since_s=since_s)
+
+
+def _kept(old: list[Forecast], as_of: str, *, current_were_issued: bool) -> Iterator[Forecast]:
+    """Forecasts that were overtaken at once came from half-loaded history, and are not worth scoring."""
+    return (one for one in old if one.as_of < as_of and (current_were_issued or not one.current))
+
+
+def revise_components(
+    revision: Revision, ledger: Ledger, state: FleetState, history: History, settings: ComponentSettings
+) -> FleetState:
+    parts = {
+        month: stored.tally.parts_digest for month, stored in history.items() if stored.tally.parts_digest
+    }
+    closed = {month: stored.tally for month, stored in history.items() if stored.closed}
+    hours = {
+        (None if tail == NO_TAIL else tail, month): flying.hours
+        for month, tally in closed.items()
+        for tail, flying in tally.by_tail.items()
+    }
+    # Shop findings trail the flying by weeks, and must not carry the forecast into months with no hours.
+    as_of = max((month for _, month in hours), default=max(closed, default=None))
+    digest = digest_of(settings, as_of, parts, list(hours.items())) if parts and as_of else ""
+    if digest == state.components_digest:
+        return state
+    revision.old.extend(ledger.find(Component, fleet=state.fleet))
+    if parts and as_of:
+        from models.reliability.components.forecast import forecast_components  # brings scikit-learn
+
+        events = part_events(ledger, state.fleet)
+        revision.new.extend(forecast_components(state.fleet, events, hours, as_of, settings))
+    return replace(state, components_digest=digest)

@@ -1,0 +1,98 @@
+"""Reading the maintenance events that stand, and the flights recorded beside them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Row, select
+
+from models.reliability.entries import COUNTED_KINDS, PART_KINDS, Entry
+from models.reliability.months import add_months, end_of, start_of
+from models.reliability.tally import MonthRecords
+from schemas.dead_letters import DeadLetter
+from schemas.events import FLEET_MESSAGE, Event, MonthlyTotals, Replacement
+from streams.store.ledger import Ledger, in_chunks
+from streams.store.tables.flights import flights
+from streams.store.tables.pipeline import rejects
+from streams.store.tables.reliability import events
+
+_TOTALS = "monthly_totals"
+_MOST_SOURCES_NAMED = 3
+
+
+def month_records(ledger: Ledger, fleet: str, month: str) -> MonthRecords:
+    read = ledger.connection
+    totals = read.scalars(select(events.c.document).where(*_standing(fleet, [_TOTALS], month)))
+    recorded = select(flights.c.tail, flights.c.airborne_s).where(
+        flights.c.fleet == fleet,
+        flights.c.takeoff >= start_of(month),
+        flights.c.takeoff < end_of(month),
+        ~flights.c.withdrawn,
+    )
+    parts = sorted(read.scalars(select(events.c.digest).where(*_standing(fleet, PART_KINDS, month))))
+    return MonthRecords(
+        entries=month_entries(ledger, fleet, month, COUNTED_KINDS),
+        totals=[MonthlyTotals.model_validate_json(document) for document in totals],
+        recorded_flights=[(tail, airborne_s) for tail, airborne_s in read.execute(recorded)],
+        later_cancellations=month_entries(ledger, fleet, add_months(month, 1), ["cancellation"]),
+        parts_digest=_digest(repr(parts)) if parts else "",
+    )
+
+
+def month_entries(ledger: Ledger, fleet: str, month: str, kinds: Sequence[str]) -> list[Entry]:
+    query = select(*(events.c[name] for name in Entry._fields)).where(*_standing(fleet, kinds, month))
+    return list(map(Entry._make, ledger.connection.execute(query).all()))
+
+
+def part_events(ledger: Ledger, fleet: str) -> list[Event]:
+    """Installations, removals and shop findings, by time."""
+    documents = ledger.connection.scalars(select(events.c.document).where(*_standing(fleet, PART_KINDS)))
+    messages = map(FLEET_MESSAGE.validate_json, documents)
+    found = [message for message in messages if not isinstance(message, Replacement)]
+    return sorted(found, key=lambda event: (event.time, event.id))
+
+
+def disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
+    """A letter for each id whose highest revision was sent in more than one form."""
+    kinds = (*COUNTED_KINDS, *PART_KINDS, _TOTALS)
+    disputed = select(events.c.id).where(*_standing(fleet, kinds, month), events.c.disputed)
+    versions = defaultdict(list)
+    for ids in in_chunks(ledger.connection.scalars(disputed).all()):
+        for row in ledger.connection.execute(select(events).where(events.c.id.in_(ids))):
+            versions[row.id].append(row)
+    return [_letter(_dispute_prefix(fleet, month) + _digest(id_), rows) for id_, rows in versions.items()]
+
+
+def reported_disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
+    prefix = _dispute_prefix(fleet, month)
+    return ledger.find(DeadLetter, rejects.c.id.between(prefix + "0" * 16, prefix + "f" * 16))
+
+
+def _standing(fleet: str, kinds: Sequence[str], month: str | None = None) -> list[ColumnElement[bool]]:
+    in_month = [events.c.month == month] if month else []
+    return [events.c.fleet == fleet, events.c.kind.in_(kinds), *in_month, events.c.standing]
+
+
+def _letter(letter_id: str, versions: Sequence[Row[Any]]) -> DeadLetter:
+    winner = next(version for version in versions if version.standing)
+    rivals = [version for version in versions if version.revision == winner.revision]
+    kept, forms = orjson.loads(winner.document), [orjson.loads(rival.document) for rival in rivals]
+    differing = sorted({name for form in forms for name in form | kept if form.get(name) != kept.get(name)})
+    counted = ", ".join(f"{name} {kept.get(name, 'empty')}" for name in differing)
+    sources = ", ".join(sorted({rival.source for rival in rivals if rival.source})[:_MOST_SOURCES_NAMED])
+    letter = DeadLetter.of(
+        f"event {winner.id}" + (f" in {sources}" if sources else ""),
+        f'different events have the id "{winner.id}" and revision {winner.revision}. Give the right one a '
+        f"higher revision, or each its own id. Until then, the one that counts has {counted}",
+    )
+    return letter.model_copy(update={"id": letter_id})
+
+
+def _dispute_prefix(fleet: str, month: str) -> str:
+    return _digest(f"{fleet} {month}")
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]
