@@ -1,14 +1,14 @@
 """When a recording began, from clock channels that step, stall and read junk."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import numpy as np
 
 from schemas.arrays import Series
 from schemas.signals import Signals
 
-_DAY_S = 86_400
+DAY_S = 86_400
 _RANGES = {"year": (1970, 2100), "month": (1, 12), "day": (1, 31), "hour": (0, 23), "minute": (0, 59)}
 _WHOLE = 0.25
 """Resampling leaves a clock's fields near whole numbers, except where they change."""
@@ -16,26 +16,42 @@ _AGREEMENT_S = 8
 _MIN_AGREEING_SHARE = 0.3
 
 
-def clock_readings(signals: Signals, names: Mapping[str, str]) -> tuple[Series, Series]:
-    """When the clock was read, and the time of day that it gave: NaN for junk.
+def start_estimates_s(
+    signals: Signals, names: Mapping[str, str], saved: date | None = None
+) -> tuple[Series, Series, bool]:
+    """When the clock was read, what each reading says of the recording's start, and whether that has a date.
 
-    `names` gives the channels for `hour`, `minute` and, if recorded, `second`.
+    `names` gives the channels for `hour` and `minute`, and those recorded of `second`, `day`, `month` and
+    `year`. A date with no year or month is the latest up to the day on which the file was `saved`.
+    A start is in seconds since 1970, or without a date since midnight. Junk readings are left out.
     """
     finest = names.get("second", names["minute"])
     times_s = signals.times_s(signals.group_of(finest))
-    hour, minute = (_field(signals, names, field, times_s) for field in ("hour", "minute"))
+    fields = {field: _field(signals, names[field], field, times_s) for field in names.keys() & _RANGES.keys()}
     second = signals[finest].astype(np.float64) if "second" in names else np.zeros(len(times_s))
-    return times_s, hour * 3600 + minute * 60 + np.where((second >= 0) & (second < 60), second, np.nan)
+    read_s = (
+        fields["hour"] * 3600
+        + fields["minute"] * 60
+        + np.where((second >= 0) & (second < 60), second, np.nan)
+    )
+    is_dated = "day" in fields and (saved is not None or fields.keys() >= {"month", "year"})
+    if is_dated:
+        read_s += _days(fields, saved) * DAY_S
+    known = np.isfinite(read_s)
+    return times_s[known], read_s[known] - times_s[known], is_dated
 
 
-def start_estimates_s(signals: Signals, names: Mapping[str, str]) -> Series:
-    """What each reading of the clock and date says of the recording's start, in seconds since 1970."""
-    times_s, of_day_s = clock_readings(signals, names)
-    year, month, day = (_field(signals, names, field, times_s) for field in ("year", "month", "day"))
-    known = np.isfinite(year + month + day + of_day_s)
-    months = ((year[known] - 1970) * 12 + month[known] - 1).astype(np.int64).astype("datetime64[M]")
-    days = months.astype("datetime64[D]").astype(np.int64) + day[known] - 1
-    return np.asarray(days * _DAY_S + of_day_s[known] - times_s[known])
+def _days(fields: Mapping[str, Series], saved: date | None) -> Series:
+    """Since 1970."""
+    day = fields["day"]
+    if saved is None or fields.keys() >= {"month", "year"}:
+        months = (fields["year"] - 1970) * 12 + fields["month"] - 1
+    else:
+        months = (saved.year - 1970) * 12 + saved.month - 1 - (day > saved.day).astype(np.float64)
+        if "month" in fields:
+            months -= (months - fields["month"] + 1) % 12
+    firsts = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype("datetime64[D]")
+    return np.where(np.isnan(months), np.nan, firsts.astype(np.int64) + day - 1)
 
 
 def agreed_start(estimates_s: Series, clock_step_s: float = 0) -> datetime | None:
@@ -46,18 +62,18 @@ def agreed_start(estimates_s: Series, clock_step_s: float = 0) -> datetime | Non
     ends = np.searchsorted(ordered, ordered + _AGREEMENT_S + clock_step_s, side="right")
     first = int(np.argmax(ends - np.arange(len(ordered))))
     agreeing = ordered[first : ends[first]]
-    if len(agreeing) < _MIN_AGREEING_SHARE * len(ordered) or not 0 < agreeing[0] < 130 * 365 * _DAY_S:
+    if len(agreeing) < _MIN_AGREEING_SHARE * len(ordered) or not 0 < agreeing[0] < 130 * 365 * DAY_S:
         return None
     # A clock that steps is right just after each step, and behind until the next.
     return datetime.fromtimestamp(round(float(np.quantile(agreeing, 0.95)), 3), UTC)
 
 
-def _field(signals: Signals, names: Mapping[str, str], field: str, times_s: Series) -> Series:
+def _field(signals: Signals, name: str, field: str, times_s: Series) -> Series:
     """A field's latest sample at each moment."""
-    values = signals[names[field]].astype(np.float64)
+    values = signals[name].astype(np.float64)
     if not len(values):
         return np.full(len(times_s), np.nan)
-    latest = np.searchsorted(signals.times_s(signals.group_of(names[field])), times_s, side="right") - 1
+    latest = np.searchsorted(signals.times_s(signals.group_of(name)), times_s, side="right") - 1
     values = values[latest.clip(0)]
     whole = values.round()
     is_whole = np.abs(values - whole) < _WHOLE

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from schemas.base import Name, Schema
 
@@ -22,9 +22,9 @@ class ColumnMapping(Schema):
 
     columns: dict[str, str]
     """Each event field, and the airline's heading for it."""
-    constants: dict[str, str | bool | float] = {}
+    constants: dict[str, str | bool | float] = Field(default_factory=dict)
     """Fields that are the same in every row, such as `kind` or `fleet`."""
-    kinds: dict[str, str] = {}
+    kinds: dict[str, str] = Field(default_factory=dict)
     """The airline's words in the `kind` column, and the kind that each means."""
     day_first: bool | None = None
 
@@ -32,26 +32,34 @@ class ColumnMapping(Schema):
 class ClockChannels(Schema):
     """Patterns for the whole names of the channels that hold a recording's UTC clock, in any letter case."""
 
-    year: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*(year|yr)\)?")
-    month: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*month\)?")
-    day: re.Pattern[str] = re.compile(r"(?i)a?(date|utc|gmt)?[ _(]*day\)?")
+    year: re.Pattern[str] = re.compile(r"(?i)a?(date?|utc|gmt)?[ _(]*(year|yr)\)?")
+    month: re.Pattern[str] = re.compile(r"(?i)a?(date?|utc|gmt)?[ _(]*month\)?")
+    day: re.Pattern[str] = re.compile(r"(?i)a?(date?|utc|gmt)?[ _(]*day\)?")
     hour: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(h|hrs?|hours?)\)?")
     minute: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(m|min|minutes?)\)?")
     second: re.Pattern[str] = re.compile(r"(?i)a?(utc|gmt|greenwich mean time)[ _(]*(s|sec|seconds?)\)?")
 
 
 class SourceSettings(Schema):
-    aircraft: dict[Name, Aircraft] = {}
+    aircraft: dict[Name, Aircraft] = Field(default_factory=dict)
     """The register, by tail."""
     tail_patterns: tuple[re.Pattern[str], ...] = (
-        re.compile(r"/(?P<tail>\d{3})(19|20)\d{10}[^/\d]*$"),  # NASA: 666200402020631.mat
-        re.compile(r"/(?P<tail>[A-Z0-9]{1,2}-[A-Z0-9]{3,5}|N\d[0-9A-Z]{1,4})_\d{8}[^/]*$"),  # B-8888_2001…
+        # As in 666200402020631.mat
+        re.compile(r"/(?P<tail>\d{3})(?P<start>(19|20)\d{10})[^/\d]*$"),
+        # As in B-8888_20010102171005.wgl.zip, or a folder of that name with raw.dat in it
+        re.compile(
+            r"/(?P<tail>[A-Z0-9]{1,2}-[A-Z0-9]{3,5}|N\d[0-9A-Z]{1,4})_(?P<saved>\d{8})[^/]*(/raw\.dat)?$"
+        ),
     )
-    """Searched for in a recording's full path, written with `/`. The group `tail` is the aircraft."""
+    """Searched for in a recording's full path, written with `/`. The group `tail` is the aircraft.
+
+    For a recording whose clock is missing or has no year, the group `start` can give its start
+    (YYYYMMDDhhmm), and `saved` the day of its download (YYYYMMDD).
+    """
     tail_channel: re.Pattern[str] = re.compile(r"ACID")
     """The channel that holds the aircraft's number."""
     clock: ClockChannels = ClockChannels()
-    tables: dict[Name, ColumnMapping] = {}
+    tables: dict[Name, ColumnMapping] = Field(default_factory=dict)
 
     @field_validator("tail_patterns")
     @classmethod

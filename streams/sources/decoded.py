@@ -39,6 +39,14 @@ class Decoded:
 
 
 @dataclass(frozen=True)
+class Undecoded:
+    """Raw data for which there is no layout."""
+
+    account: Account
+    tail: str | None
+
+
+@dataclass(frozen=True)
 class FileRecording(Recording):
     account: Account
 

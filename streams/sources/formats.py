@@ -1,5 +1,6 @@
 """What a file is, from its first bytes."""
 
+import re
 import zipfile
 from enum import Enum, auto
 from pathlib import Path
@@ -17,7 +18,8 @@ _COMPRESSED = {
     b"\xfd7zXZ": "xz",
     b"BZh9": "bzip2",
 }
-_OPENING_CHARS = 1000
+_OPENING_BYTES = 4096
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]|\xff\xff")
 
 
 class Format(Enum):
@@ -26,12 +28,12 @@ class Format(Enum):
     WORKBOOK = auto()
     ARCHIVE = auto()
     TEXT = auto()
-    RAW_OR_TEXT = auto()
+    RAW = auto()
 
 
 def format_of(path: Path) -> Format:
     with path.open("rb") as file:
-        opening = file.read(8)
+        opening = file.read(_OPENING_BYTES)
     if opening.startswith(b"MATLAB "):
         return Format.MATLAB
     if opening.startswith(b"PAR1"):
@@ -44,9 +46,11 @@ def format_of(path: Path) -> Format:
     for magic, name in _COMPRESSED.items():
         if opening.startswith(magic):
             raise Refusal(f"this is packed with {name}. Unpack it first.")
-    if path.suffix.lower() in {".mat", ".parquet", ".xlsx", ".zip"} and b"\x00" in opening:
+    if path.suffix.lower() in _TEXT_SUFFIXES or not _CONTROL_BYTES.search(opening):
+        return Format.TEXT
+    if path.suffix.lower() in {".mat", ".parquet", ".xlsx", ".zip"}:
         raise Refusal(f"this does not start as a {path.suffix} file must. It is damaged, or wrongly named.")
-    return Format.TEXT if path.suffix.lower() in _TEXT_SUFFIXES else Format.RAW_OR_TEXT
+    return Format.RAW
 
 
 def open_sheets(path: Path, file_format: Format, options: ReadOptions) -> dict[str, Sheet]:
@@ -68,7 +72,7 @@ def _open_text(path: Path, options: ReadOptions) -> Sheet:
 
     encoding = file_encoding(path, options.encoding)
     with path.open(encoding=encoding) as file:
-        opening = file.read(_OPENING_CHARS).lstrip()
+        opening = file.read(_OPENING_BYTES).lstrip()
     if opening.startswith("<"):
         from streams.sources.tables.workbook import read_html
 

@@ -1,19 +1,20 @@
 """Whose recording a file is, and when it began."""
 
 import hashlib
+import os
 import re
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 import numpy as np
 
-from models.flight.clock import agreed_start, start_estimates_s
+from models.flight.clock import DAY_S, agreed_start, start_estimates_s
 from schemas.frames import SampleSource
 from schemas.settings.sources import Aircraft, SourceSettings
 
 _DIGEST_CHARS = 16
-_CLOCK_FIELDS = {"year", "month", "day", "hour", "minute"}
 _PROBE_S = 256
 _PROBES = 12
 
@@ -28,10 +29,29 @@ def printable_path(path: Path) -> str:
     return str(path).encode(errors="surrogateescape").decode(errors="replace")
 
 
-def tail_in_path(path: Path, settings: SourceSettings) -> str | None:
-    text = printable_path(path.absolute()).replace("\\", "/")
-    matches = (pattern.search(text) for pattern in settings.tail_patterns)
-    return next((match["tail"] for match in matches if match and match["tail"]), None)
+@dataclass(frozen=True)
+class PathFacts:
+    tail: str | None = None
+    start: datetime | None = None
+    saved: date | None = None
+
+
+def read_path(path: Path, settings: SourceSettings) -> PathFacts:
+    text = printable_path(Path(os.path.normpath(path.absolute()))).replace("\\", "/")
+    for pattern in settings.tail_patterns:
+        if match := pattern.search(text):
+            found = match.groupdict()
+            saved = _moment(found.get("saved"), "%Y%m%d")
+            return PathFacts(found["tail"], _moment(found.get("start"), "%Y%m%d%H%M"), saved and saved.date())
+    return PathFacts()
+
+
+def _moment(digits: str | None, spelling: str) -> datetime | None:
+    try:
+        moment = datetime.strptime(digits or "", spelling).replace(tzinfo=UTC)
+    except ValueError:
+        return None
+    return moment if moment.year > 1970 else None
 
 
 def tail_in_channel(samples: SampleSource, settings: SourceSettings) -> str | None:
@@ -51,20 +71,30 @@ def registered(tail: str | None, settings: SourceSettings) -> tuple[str | None, 
     return tail, Aircraft()
 
 
-def clock_names(samples: SampleSource, settings: SourceSettings) -> dict[str, str]:
+def clock_names(channel_names: Collection[str], settings: SourceSettings) -> dict[str, str]:
     """The channel for each field of the clock that is recorded."""
-    found = {field: _named(pattern, samples.channels.places) for field, pattern in settings.clock}
+    found = {field: _named(pattern, channel_names) for field, pattern in settings.clock}
     return {field: name for field, name in found.items() if name}
 
 
-def start_by_clock(samples: SampleSource, settings: SourceSettings) -> datetime | None:
-    """From stretches spread over the recording, since a clock is often wrong on the ground."""
-    names = clock_names(samples, settings)
-    if not names.keys() >= _CLOCK_FIELDS:
+def read_clock(samples: SampleSource, settings: SourceSettings, saved: date | None) -> datetime | time | None:
+    """The recording's start, or only its time of day if the clock has no date.
+
+    Stretches from all over the recording are read, since a clock is often wrong on the ground.
+    """
+    names = clock_names(samples.channels.places, settings)
+    if not names.keys() >= {"hour", "minute"}:
         return None
+    step_s = 0 if "second" in names else 60
     offsets_s = range(0, samples.duration_s, max(_PROBE_S, samples.duration_s // _PROBES))
-    estimates_s = [start_estimates_s(samples.cut(offset_s, _PROBE_S), names) for offset_s in offsets_s]
-    return agreed_start(np.concatenate(estimates_s), clock_step_s=0 if "second" in names else 60)
+    stretches = [samples.cut(offset_s, _PROBE_S) for offset_s in offsets_s]
+    _, estimates_s, is_dated = zip(
+        *(start_estimates_s(stretch, names, saved) for stretch in stretches), strict=True
+    )
+    if is_dated[0]:
+        return agreed_start(np.concatenate(estimates_s), step_s)
+    start = agreed_start(np.concatenate(estimates_s) % DAY_S + DAY_S, step_s)
+    return start and start.time()
 
 
 def _named(pattern: re.Pattern[str], names: Iterable[str]) -> str | None:

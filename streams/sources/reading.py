@@ -1,6 +1,8 @@
 """The one way in for users' files: recordings and maintenance tables, in every format."""
 
 import stat
+from dataclasses import replace
+from datetime import datetime, time
 from pathlib import Path
 
 from schemas.errors import Refusal
@@ -8,7 +10,9 @@ from schemas.frames import MAX_RECORDING_S, RecordingInfo
 from schemas.recording_table import UNKNOWN_TAIL
 from streams.home import Home
 from streams.sources import identity
-from streams.sources.decoded import Decoded, FileRecording, check_channel_count
+from streams.sources.arinc717.raw_data import open_archive, open_bare
+from streams.sources.arinc717.recording import read_raw
+from streams.sources.decoded import Decoded, FileRecording, Undecoded, check_channel_count
 from streams.sources.finding import find_files
 from streams.sources.formats import Format, format_of, open_sheets
 from streams.sources.limits import MAX_FILE_BYTES, check_size
@@ -18,7 +22,7 @@ from streams.sources.matlab import read_matlab
 from streams.sources.options import ReadOptions
 from streams.sources.refusals import naming
 from streams.sources.tables.plain import PlainTable
-from streams.sources.tables.recording import TableRecording, read_table_recording
+from streams.sources.tables.recording import read_table_recording
 
 __all__ = [
     "EventTable", "FileRecording", "PlainTable", "ReadOptions",
@@ -30,11 +34,13 @@ _MAX_SOURCE_CHARS = 1000
 
 def read_file(path: Path, options: ReadOptions, home: Home) -> FileRecording | EventTable:
     """For results that are kept. A recording is refused unless its aircraft is known."""
-    read = read_any(path, options, home)
-    if isinstance(read, FileRecording) and read.info.tail == UNKNOWN_TAIL:
-        with naming(path):
+    content = read_any(path, options, home)
+    with naming(path):
+        if isinstance(content, Undecoded):
+            raise _needs_layout(content)
+        if isinstance(content, FileRecording) and content.info.tail == UNKNOWN_TAIL:
             raise Refusal("nothing says which aircraft this is. Pass --tail, or set sources.tail_patterns.")
-    return read
+    return content
 
 
 def read_recording(path: Path, options: ReadOptions, home: Home) -> FileRecording:
@@ -44,36 +50,44 @@ def read_recording(path: Path, options: ReadOptions, home: Home) -> FileRecordin
 
 def read_plain_table(path: Path, options: ReadOptions, home: Home) -> tuple[FileRecording, PlainTable | None]:
     """As `read_recording`, and the cells as they were written if the file is a table."""
-    _ = home.settings, home.profiles  # their faults are not the file's
+    content, table = _read(path, options, home)
     with naming(path):
-        content = _read(path, options, home)
+        if isinstance(content, Undecoded):
+            raise _needs_layout(content)
         if isinstance(content, EventTable):
             raise Refusal("this is a maintenance table, and a recording is needed here.")
-        if isinstance(content, TableRecording):
-            return _identify(content.decoded, path, options, home), content.table
-        return _identify(content, path, options, home), None
+    return content, table
 
 
-def read_any(path: Path, options: ReadOptions, home: Home) -> FileRecording | EventTable:
-    _ = home.settings, home.profiles  # their faults are not the file's
+def read_any(path: Path, options: ReadOptions, home: Home) -> FileRecording | EventTable | Undecoded:
+    """As much as can be read, for saying what a file is."""
+    return _read(path, options, home)[0]
+
+
+def _read(
+    path: Path, options: ReadOptions, home: Home
+) -> tuple[FileRecording | EventTable | Undecoded, PlainTable | None]:
+    settings, _ = home.settings.sources, home.profiles  # a fault in these is not the file's
     with naming(path):
-        content = _read(path, options, home)
-        if isinstance(content, EventTable):
-            return content
-        return _identify(
-            content.decoded if isinstance(content, TableRecording) else content, path, options, home
-        )
-
-
-def _read(path: Path, options: ReadOptions, home: Home) -> Decoded | TableRecording | EventTable:
-    _check_file(path)
-    file_format = format_of(path)
-    if file_format is Format.MATLAB:
-        return read_matlab(path)
-    sheets = open_sheets(path, file_format, options)
-    return read_event_table(path, sheets, options, home.settings.sources) or read_table_recording(
-        sheets, options
-    )
+        _check_file(path)
+        file_format = format_of(path)
+        if file_format is Format.MATLAB:
+            return _identify(read_matlab(path), path, options, home), None
+        if file_format in {Format.RAW, Format.ARCHIVE}:
+            raw = open_bare(path) if file_format is Format.RAW else open_archive(path)
+            _, aircraft = identity.registered(
+                options.tail or raw.tail or identity.read_path(path, settings).tail, settings
+            )
+            layout = options.layout or (aircraft.layout and home.path / aircraft.layout.expanduser())
+            decoded = read_raw(raw, layout, settings)
+            return decoded if isinstance(decoded, Undecoded) else _identify(
+                decoded, path, options, home
+            ), None
+        sheets = open_sheets(path, file_format, options)
+        if events := read_event_table(path, sheets, options, settings):
+            return events, None
+        decoded, table = read_table_recording(sheets, options)
+        return _identify(decoded, path, options, home), table
 
 
 def _check_file(path: Path) -> None:
@@ -88,23 +102,35 @@ def _check_file(path: Path) -> None:
     check_size(status.st_size, MAX_FILE_BYTES, "the file")
 
 
+def _needs_layout(raw: Undecoded) -> Refusal:
+    return Refusal(
+        f"this is raw ARINC 717 at {raw.account.facts['rate']}, which needs a frame layout. "
+        "Pass --layout, or give the aircraft one in the register."
+    )
+
+
 def _identify(decoded: Decoded, path: Path, options: ReadOptions, home: Home) -> FileRecording:
-    samples, settings = decoded.samples, home.settings.sources
+    samples, account, settings = decoded.samples, decoded.account, home.settings.sources
     check_channel_count(len(samples.channels.places))
     if samples.duration_s > MAX_RECORDING_S:
-        raise Refusal(
-            f"the recording spans {samples.duration_s / 3600:,.0f} hours, and the limit is {MAX_RECORDING_S // 3600:,}."
-        )
-    tail = options.tail or decoded.tail or identity.tail_in_path(path, settings)
-    tail, aircraft = identity.registered(tail or identity.tail_in_channel(samples, settings), settings)
+        hours, most = samples.duration_s // 3600, MAX_RECORDING_S // 3600
+        raise Refusal(f"the recording spans {hours:,} hours, and the limit is {most:,}.")
+    in_path = identity.read_path(path, settings)
+    tail = options.tail or decoded.tail or in_path.tail or identity.tail_in_channel(samples, settings)
+    tail, aircraft = identity.registered(tail, settings)
     profile = options.profile or aircraft.profile or decoded.profile
     home.profiles.pick(samples.channels, profile)
+    clock = decoded.start or identity.read_clock(samples, settings, in_path.saved)
+    if isinstance(clock, time):
+        account = replace(
+            account, facts={**account.facts, "clock": f"starts at {clock:%H:%M:%S}, with no date"}
+        )
     info = RecordingInfo(
         tail=tail or UNKNOWN_TAIL,
         recording=decoded.digest or identity.content_digest(path),
-        start=decoded.start or identity.start_by_clock(samples, settings),
+        start=clock if isinstance(clock, datetime) else in_path.start,
         fleet=options.fleet or aircraft.fleet or decoded.fleet,
         profile=profile,
         source=identity.printable_path(path)[-_MAX_SOURCE_CHARS:],
     )
-    return FileRecording(info, samples, decoded.account)
+    return FileRecording(info, samples, account)

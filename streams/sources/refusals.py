@@ -28,12 +28,12 @@ def naming(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         # The libraries that parse these formats raise nearly every kind of exception on damaged bytes.
-        cause = _cause(error)
+        cause = cause_of(error)
         separator = ", " if cause.startswith(("row ", "line ", "sheet ")) else ": "
         raise FileRefusal(f"{printable_path(path)}{separator}{cause}") from error
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, Refusal):
         return str(error)
     if isinstance(error, ValidationError):

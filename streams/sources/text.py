@@ -18,6 +18,10 @@ def encoding_of(data: bytes) -> str:
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
+def as_text(data: bytes) -> str:
+    return data.decode(encoding_of(data))
+
+
 def file_encoding(path: Path, stated: str | None) -> str:
     if stated:
         return "utf-8-sig" if stated == "utf-8" else stated

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,13 +28,7 @@ _TOTALS = {"total", "totals", "sum", "average", "mean"}
 _FEW_ROWS_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class TableRecording:
-    decoded: Decoded
-    table: PlainTable
-
-
-def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> TableRecording:
+def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> tuple[Decoded, PlainTable]:
     sheet = _only_sheet(sheets)
     described = getattr(sheet, "description", TableDescription())
     header = find_header(sheet.head)
@@ -77,7 +71,7 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> T
     if tail_column is not None:
         decoded = replace(decoded, tail=_only_tail(body, tail_column))
     decoded = replace(decoded, fleet=described.fleet, profile=described.profile)
-    return TableRecording(decoded, PlainTable(sheet, header, places, len(body)))
+    return decoded, PlainTable(sheet, header, places, len(body))
 
 
 def _only_sheet(sheets: Mapping[str, Sheet]) -> Sheet:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from models.flight.clock import DAY_S
 from schemas.arrays import Series
 from schemas.errors import Refusal
 from streams.sources.options import ReadOptions
 from streams.sources.tables.numbers import read_numbers
 from streams.sources.tables.sheet import Body, keyword, trimmed
-from streams.sources.tables.times import DAY_S, read_times
+from streams.sources.tables.times import read_times
 
 _UNIT_S = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "μs": 1e-6}
 _UNIT_S |= {"ns": 1e-9, "min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hrs": 3600, "hours": 3600}

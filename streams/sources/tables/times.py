@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser, tz
 
+from models.flight.clock import DAY_S
 from schemas.arrays import Series
 from schemas.errors import Refusal
 from streams.sources.tables.sheet import trimmed
 
-DAY_S = 86_400
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH_S = (date(1899, 12, 30) - _EPOCH).days * DAY_S
 _DATE_THEN_CLOCK = r"(?s)^(?P<date>.*?)[\sT,]*(?P<clock>\b\d{1,2}:\d\d.*|\d\d:\d\d.*)?$"

@@ -1,0 +1,56 @@
+"""Whether the data bears out what a layout says of a parameter."""
+
+import numpy as np
+
+from schemas.frame_layout import SUBFRAMES
+from streams.sources.arinc717.fields import Field
+from streams.sources.arinc717.frames import UNKNOWN, Frames, Track
+
+_STRETCHES = 8
+_STRETCH_FRAMES = 128
+_MIN_AGREEING_SHARE = 0.8
+"""Coarse and fine parts are not sampled at one instant, so they may differ as a value passes a boundary."""
+_MIN_READABLE_SHARE = 0.5
+_MIN_IN_RANGE_SHARE = 0.1
+_RANGE_MARGIN = 0.25
+
+
+def sample_frames(track: Track) -> Frames:
+    """A short recording whole, or stretches from all over a long one."""
+    frames = np.unique(track.seconds // SUBFRAMES)
+    firsts = frames[:: max(_STRETCH_FRAMES, len(frames) // _STRETCHES)]
+    stretches = [track.frames(int(first), _STRETCH_FRAMES) for first in firsts]
+    for stretch in stretches:
+        stretch.cycle[-1] = UNKNOWN  # the next stretch does not follow on
+    return Frames(
+        *(np.concatenate(arrays) for arrays in zip(*(vars(s).values() for s in stretches), strict=True))
+    )
+
+
+def misfit(field: Field, frames: Frames) -> str | None:
+    """Why the parameter must not be decoded, if the data gives a reason."""
+    joined = field.join(frames)
+    count, conflicts = int(joined.recorded.sum()), int(joined.in_conflict.sum())
+    if conflicts > 1 and count - conflicts < _MIN_AGREEING_SHARE * count:
+        return f"its parts overlap, and agree in only {count - conflicts:,} of {count:,} samples"
+    # A source that is switched off gives all zeros or all ones.
+    live = (
+        joined.recorded
+        & ~joined.in_conflict
+        & (joined.numbers != 0)
+        & (joined.numbers != field.recorded_bits)
+    )
+    values = field.values(joined)[live]
+    readable = values[~np.isnan(values)]
+    if 2 * len(values) < count:
+        return None
+    if len(readable) < _MIN_READABLE_SHARE * len(values):
+        cause = "have a digit above 9" if field.parameter.bcd else "lie outside its conversion"
+        return f"{len(values) - len(readable):,} of {count:,} samples {cause}"
+    if field.parameter.range and len(readable):
+        low, high = field.parameter.range
+        margin = _RANGE_MARGIN * (high - low)
+        inside = (readable >= low - margin) & (readable <= high + margin)
+        if inside.mean() < _MIN_IN_RANGE_SHARE:
+            return f"it reads about {np.median(readable):g}, far outside its range of {low:g} to {high:g}"
+    return None

@@ -1,0 +1,51 @@
+"""A layout from another tool, in which one bad parameter must not cost the other thousand."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from schemas.errors import explain
+from schemas.frame_layout import FrameLayout, Parameter
+from streams.sources.decoded import channel_names
+
+Description = TypeVar("Description")
+
+
+class NotANumber(Exception):
+    """A parameter of a type that gives no channel, such as text."""
+
+
+@dataclass(frozen=True)
+class ImportedLayout:
+    layout: FrameLayout
+    refused: dict[str, str] = field(default_factory=dict)
+    """Parameters whose description is wrong, with the cause."""
+    skipped: dict[str, str] = field(default_factory=dict)
+
+
+def import_parameters(
+    frame: FrameLayout,
+    described: Iterable[tuple[str, Description]],
+    build: Callable[[Description], Parameter],
+) -> ImportedLayout:
+    """`frame` with the parameters that can be built."""
+    names, descriptions = zip(*described, strict=True)
+    parameters, refused, skipped = {}, {}, {}
+    for name, description in zip(channel_names(names), descriptions, strict=True):
+        try:
+            parameters[name] = build(description)
+        except NotANumber as kind:
+            skipped[name] = f"it is of the type {kind}, which is not a number"
+        except ValidationError as error:
+            refused[name] = explain(error, most=1)
+        except ValueError as error:
+            refused[name] = str(error)
+        except LookupError:
+            refused[name] = "its description is incomplete"
+    return ImportedLayout(frame.model_copy(update={"parameters": parameters}), refused, skipped)
+
+
+def service_range(low: str, high: str) -> tuple[float, float] | None:
+    return (float(low), float(high)) if low and high and float(low) < float(high) else None
