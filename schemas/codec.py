@@ -1,4 +1,4 @@
-"""A block as a Kafka message, in the binary form or the JSON form. docs/topics.md gives both."""
+"""The messages of the input topics. A block has a binary and a JSON form: docs/topics.md gives both."""
 
 import struct
 from collections.abc import Iterator
@@ -13,7 +13,9 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from schemas.arrays import Samples
 from schemas.base import Name, Schema
+from schemas.dead_letters import Rejection
 from schemas.errors import Refusal, explain
+from schemas.events import FleetMessage
 from schemas.frames import (
     FILE_BLOCK_S,
     MAX_BLOCK_S,
@@ -23,6 +25,7 @@ from schemas.frames import (
     Block,
     Recording,
     RecordingInfo,
+    Withdrawal,
 )
 from schemas.signals import Channels, Group, Signals
 from schemas.topics import MAX_MESSAGE_BYTES
@@ -31,6 +34,10 @@ FORMAT_VERSION = 1
 _MAGIC = b"QARB"
 _LENGTH = struct.Struct("<I")
 _FLOAT32 = np.dtype("<f4")
+
+EVENT_MESSAGE: TypeAdapter[FleetMessage | Rejection] = TypeAdapter(
+    Annotated[FleetMessage | Rejection, Field(discriminator="kind")]
+)
 
 
 class BlockHeader(RecordingInfo):
@@ -97,9 +104,14 @@ def encode_recording(recording: Recording, block_s: int = FILE_BLOCK_S) -> Itera
 
 
 def decode_block(payload: bytes) -> Block:
-    """Reads either form. Whatever is wrong with the message is a `Refusal`."""
-    if not payload:
-        raise Refusal("the message is empty")
+    frame = decode_frame(payload)
+    if isinstance(frame, Withdrawal):
+        raise Refusal("the message is a withdrawal, not a block")
+    return frame
+
+
+def decode_frame(payload: bytes) -> Block | Withdrawal:
+    """Reads any message of `qar.frames`. Whatever is wrong with it is a `Refusal`."""
     _check_size(payload)
     try:
         return _decode_binary(payload) if payload.startswith(_MAGIC) else _decode_json(payload)
@@ -107,6 +119,15 @@ def decode_block(payload: bytes) -> Block:
         raise Refusal(f"the block is not valid: {explain(error)}") from None
     except (struct.error, zstandard.ZstdError, ValueError, TypeError) as error:
         raise Refusal(f"the block is corrupt: {error}") from None
+
+
+def decode_event(payload: bytes) -> FleetMessage | Rejection:
+    """Reads any message of `maintenance.events`."""
+    _check_size(payload)
+    try:
+        return EVENT_MESSAGE.validate_json(payload)
+    except ValidationError as error:
+        raise Refusal(f"the event is not valid: {explain(error)}") from None
 
 
 def _encode_in_parts(block: Block) -> Iterator[Received]:
@@ -137,9 +158,13 @@ def _decode_binary(payload: bytes) -> Block:
     return _block(header, channels, matrices)
 
 
-def _decode_json(payload: bytes) -> Block:
+def _decode_json(payload: bytes) -> Block | Withdrawal:
     fields = orjson.loads(payload)
-    groups = fields.pop("groups", None) if isinstance(fields, dict) else None
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a JSON object")
+    if "withdrawn" in fields:
+        return Withdrawal.model_validate(fields)
+    groups = fields.pop("groups", None)
     header = _decode_header(fields)
     if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
         raise ValueError("it has no list of groups")
@@ -220,6 +245,8 @@ def _block(header: BlockHeader, channels: Channels, matrices: list[Samples]) -> 
 
 
 def _check_size(payload: bytes) -> None:
+    if not payload:
+        raise Refusal("the message is empty")
     if len(payload) > MAX_MESSAGE_BYTES:
         raise BlockTooLarge(f"the message has {len(payload):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
 

@@ -1,9 +1,9 @@
 """Input that was refused, as sent on `dead-letters`."""
 
 import hashlib
-from typing import Self
+from typing import Literal, Self
 
-from schemas.base import Finding
+from schemas.base import Finding, Schema
 from schemas.topics import Topic
 
 _MAX_REASON_CHARS = 2000
@@ -22,6 +22,14 @@ class DeadLetter(Finding):
         origin, reason = _printable(origin), _printable(reason[:_MAX_REASON_CHARS])
         digest = hashlib.sha256(f"{origin}\n{reason}".encode()).hexdigest()
         return cls(id=digest[:16], origin=origin, reason=reason)
+
+
+class Rejection(Schema):
+    """How a feed, which has no store, reports a file or row that it refused. It becomes a dead letter."""
+
+    kind: Literal["rejection"] = "rejection"
+    origin: str
+    reason: str
 
 
 def _printable(text: str) -> str:

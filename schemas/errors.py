@@ -1,10 +1,18 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 from pydantic import ValidationError
 
 
-class Refusal(Exception):
-    """Input or surroundings that qarwatch will not work with. The message gives the cause and the way out."""
+class Problem(Exception):
+    """Shown as one line, with no traceback. The message gives the cause and the way out."""
+
+
+class Refusal(Problem):
+    """Input that qarwatch will not work with. Other input can still go through."""
+
+
+class Failure(Problem):
+    """The store, the broker or the machine has let us down, so the process ends."""
 
 
 def explain(error: ValidationError, most: int = 3) -> str:

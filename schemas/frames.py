@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Protocol
+from typing import Annotated, Literal, Protocol
 
 from pydantic import Field, StringConstraints
 
@@ -32,6 +32,17 @@ class RecordingInfo(Schema):
     """The aircraft profile. By default it is picked by the channel names."""
     source: Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")] | None = None
     """The file that the recording came from."""
+
+
+class Withdrawal(Schema):
+    """Takes back a recording that was fed by mistake, with everything found in it."""
+
+    version: Literal[1] = 1
+    withdrawn: Literal[True] = True
+    tail: Name
+    recording: Name
+    revision: int = Field(ge=0, lt=2**63)
+    """At least the recording's revision. Only a higher one brings the recording back."""
 
 
 class SampleSource(Protocol):

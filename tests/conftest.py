@@ -11,6 +11,7 @@ from streams.cli.app import qarwatch as application
 from streams.profiles import Profiles
 from streams.store.database import Store
 from tests.needs import SHARED_DATA, need
+from tests.servers import Postgres, postgres_programs
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,6 +38,29 @@ def home(tmp_path):
 @pytest.fixture
 def store(tmp_path):
     store = Store.open(tmp_path / "store.db")
+    yield store
+    store.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(postgres_programs(), "PostgreSQL")
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/either.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def either_store(store_url):
+    """Runs the test on SQLite and on PostgreSQL."""
+    store = Store.open(store_url)
     yield store
     store.close()
 

@@ -14,6 +14,8 @@ from schemas.settings.sources import SourceSettings
 class Settings(Schema):
     store: SecretStr | None = None
     """A database URL. By default the store is an SQLite file in the home folder."""
+    metrics_host: str = "127.0.0.1"
+    """The address on which metrics and health are served. They have no authentication."""
     kafka: KafkaSettings = KafkaSettings()
     sources: SourceSettings = SourceSettings()
     repair: RepairSettings = RepairSettings()

@@ -20,9 +20,9 @@ class _Application(PackageGroup):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
         except Exception as error:
-            from schemas.errors import Refusal
+            from schemas.errors import Problem
 
-            if isinstance(error, Refusal):
+            if isinstance(error, Problem):
                 raise click.ClickException(str(error)) from error
             raise
 

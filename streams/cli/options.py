@@ -25,4 +25,27 @@ home_option = click.option(
     help="The folder with the store, logs, profiles and qarwatch.toml. By default, your data folder.",
 )
 
+broker_option = click.option(
+    "--broker", metavar="HOST:PORT", help="Kafka's address. By default kafka.broker, or 127.0.0.1:9092."
+)
+
+accept_loss_option = click.option(
+    "--accept-loss",
+    is_flag=True,
+    help="Go on although input was lost to retention or the partitions changed.",
+)
+
+PORT = click.IntRange(0, 65535)
+WORKER_METRICS_PORT = 9464
+
+again_option = click.option(
+    "--again", is_flag=True, help="Reprocess recordings that were seen before, and replace their results."
+)
+replace_option = click.option(
+    "--replace", is_flag=True, help="Each maintenance table replaces the earlier loads of the same name."
+)
+paths_argument = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path)
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")

@@ -1,6 +1,8 @@
 """Tables on stdout and progress on stderr."""
 
+import logging
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -17,7 +19,7 @@ _PIPED_WIDTH = 240
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """None is shown as a dash. Columns of numbers are set to the right."""
-    cells = [["-" if value is None else _printable(str(value)) for value in row] for row in rows]
+    cells = [["-" if value is None else printable(str(value)) for value in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, heading in enumerate(headings):
         is_numeric = all(_is_number(row[number]) for row in cells)
@@ -26,7 +28,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title
         table.add_row(*map(Text, row))
     console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
     if title:
-        console.print(Text(_printable(title), style="bold"))
+        console.print(Text(printable(title), style="bold"))
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
@@ -42,10 +44,23 @@ def with_progress(items: Iterable[T], description: str, total: int | None = None
 
 def note(text: str) -> None:
     """A line for the person, outside the results."""
-    print(_printable(text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
-def _printable(text: str) -> str:
+def start_log() -> None:
+    """For a command that runs for months: our own news and the libraries' errors, with the time in UTC."""
+    logging.Formatter.converter = time.gmtime
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%SZ", level="ERROR"
+    )
+    logging.getLogger("streams").setLevel("INFO")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
     # Users' text must not drive the terminal.
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 

@@ -8,16 +8,14 @@ from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
-from schemas.errors import Refusal
+from schemas.errors import Failure, Refusal
 from streams.store.ledger import Ledger
 from streams.store.migrate import bring_up_to_date
 
 _LOCK_WAIT_S = 60
 _CONNECT_WAIT_S = 10
-
-
-class StoreFailure(Refusal):
-    """The database cannot be reached, or would not do what was asked."""
+_FROZEN_WRITER_S = 20
+_WRITERS_LOCK = 0x716172  # "qar"
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Ledger]:
-        """A transaction that commits when the block ends without an error."""
+        """A transaction that commits when the block ends without an error. One runs at a time."""
         with self._explaining_failure(), self.engine.execution_options(writes=True).begin() as connection:
             yield Ledger(connection)
 
@@ -56,7 +54,7 @@ class Store:
             yield
         except exc.DBAPIError as error:
             where = self.engine.url.set(query={}).render_as_string(hide_password=True)
-            raise StoreFailure(f"the store at {where} failed: {str(error.orig).strip()}") from error
+            raise Failure(f"the store at {where} failed: {str(error.orig).strip()}") from error
 
 
 def _parse(text: str) -> URL:
@@ -70,11 +68,23 @@ def _parse(text: str) -> URL:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         hide_parameters=True,
+        pool_pre_ping=True,
         connect_args={"connect_timeout": _CONNECT_WAIT_S},
     )
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # Writers take turns, as in SQLite. The server drops one that froze with its turn.
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(
+                f"SET LOCAL idle_in_transaction_session_timeout = '{_FROZEN_WRITER_S}s';"
+                f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+            )
+
+    return engine
 
 
 def _sqlite_engine(url: URL) -> Engine:

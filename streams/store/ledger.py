@@ -15,7 +15,7 @@ from streams.store.tables.pipeline import outbox
 F = TypeVar("F", bound=Finding)
 T = TypeVar("T")
 
-_BOOKKEEPING = {"revision", "withdrawn"}
+BOOKKEEPING = {"revision", "withdrawn"}
 _MAX_PARAMETERS = 5000
 
 
@@ -66,6 +66,9 @@ class Ledger:
         self.withdraw(finding for finding in old if (type(finding), finding.id) not in kept)
         self.publish(new)
 
+    def queue(self, table: Table, ids: Iterable[str]) -> None:
+        self.upsert(outbox, [{"table_name": table.name, "id": id_, "claimed_until_s": 0} for id_ in ids])
+
     def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]], *, overwrite: bool = True) -> None:
         """Inserts rows. One whose primary key is taken overwrites the old row, or else is left out."""
         if not rows:
@@ -88,7 +91,7 @@ class Ledger:
         now_ms = time.time_ns() // 1_000_000
         rows = []
         for finding in findings:
-            document, old = finding.model_dump_json(exclude=_BOOKKEEPING), stored.get(finding.id)
+            document, old = finding.model_dump_json(exclude=BOOKKEEPING), stored.get(finding.id)
             if old and (old.document, old.withdrawn) == (document, finding.withdrawn):
                 continue
             revised = finding.model_copy(update={"revision": max(now_ms, old.revision + 1 if old else 0)})
@@ -96,5 +99,4 @@ class Ledger:
             self.changed.append(revised)
         self.upsert(table, rows)
         if model.topic:
-            queued = [{"table_name": table.name, "id": row["id"], "claimed_until_s": 0} for row in rows]
-            self.upsert(outbox, queued)
+            self.queue(table, [row["id"] for row in rows])

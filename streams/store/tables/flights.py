@@ -1,10 +1,49 @@
 """Recordings, and the flights and faults found in them."""
 
-from sqlalchemy import Column, Index, Integer, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 
 from schemas.faults import Fault
 from schemas.flights import Flight
-from streams.store.schema import UtcDateTime, finding_table
+from schemas.recordings import RecordingSummary
+from streams.store.schema import UtcDateTime, finding_table, metadata
+
+recordings = finding_table(
+    "recordings",
+    RecordingSummary,
+    Column("tail", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False, index=True),
+    Column("start", UtcDateTime, index=True),
+)
+
+# These two hold only recordings whose last block has not come.
+recording_states = Table(
+    "recording_states",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+)
+
+held_blocks = Table(
+    "held_blocks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("offset_s", Integer, primary_key=True),
+    Column("payload", LargeBinary, nullable=False),
+)
+
+# What each recording says of each flight in it. Overlapping sightings are merged into one row of `flights`.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("tail", Text, primary_key=True),
+    Column("recording", Text, primary_key=True),
+    Column("recording_revision", BigInteger, primary_key=True),
+    Column("takeoff_s", Integer, primary_key=True),
+    Column("takeoff", UtcDateTime),
+    Column("landing", UtcDateTime),
+    Column("document", Text, nullable=False),
+    Index("ix_sightings_tail_landing", "tail", "landing"),
+)
 
 flights = finding_table(
     "flights",

@@ -5,6 +5,18 @@ from sqlalchemy import BigInteger, Column, Float, Integer, Table, Text
 from schemas.dead_letters import DeadLetter
 from streams.store.schema import finding_table, metadata
 
+# One row. Its id goes out with each offset commit, so that a second store on the same group is noticed.
+identity = Table("identity", metadata, Column("id", Text, primary_key=True))
+
+# What the input topics were when their offsets were stored.
+topics = Table(
+    "topics",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("kafka_id", Text, nullable=False),
+    Column("partition_count", Integer, nullable=False),
+)
+
 # Only the holder of the latest epoch may write a partition's results and move its offset.
 partitions = Table(
     "partitions",
@@ -12,7 +24,7 @@ partitions = Table(
     Column("topic", Text, primary_key=True),
     Column("number", Integer, primary_key=True),
     Column("epoch", BigInteger, nullable=False),
-    Column("next_offset", BigInteger),
+    Column("next_offset", BigInteger, nullable=False),
 )
 
 # A row points at a finding, so whoever sends it sends the latest revision.
@@ -21,7 +33,7 @@ outbox = Table(
     metadata,
     Column("table_name", Text, primary_key=True),
     Column("id", Text, primary_key=True),
-    Column("claimed_until_s", Float, nullable=False),
+    Column("claimed_until_s", Float, nullable=False, index=True),
 )
 
 rejects = finding_table("rejects", DeadLetter)

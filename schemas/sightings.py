@@ -1,0 +1,23 @@
+"""One recording's account of one flight."""
+
+from datetime import datetime, timedelta
+
+from schemas.base import Schema
+from schemas.faults import Fault
+from schemas.flights import Flight
+
+
+class Sighting(Schema):
+    recording_revision: int
+    flight: Flight
+    faults: tuple[Fault, ...]
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        """Tells it from the other sightings of its tail."""
+        return self.flight.recording, self.recording_revision, self.flight.takeoff_s
+
+    @property
+    def landing(self) -> datetime | None:
+        flight = self.flight
+        return flight.takeoff and flight.takeoff + timedelta(seconds=flight.landing_s - flight.takeoff_s)

@@ -1,0 +1,69 @@
+"""The Faust application and its two agents."""
+
+import os
+from collections.abc import AsyncIterable, Awaitable, Callable
+
+import faust
+
+from schemas.settings.kafka import KafkaSettings
+from schemas.topics import MAX_MESSAGE_BYTES, Topic
+from streams.kafka.connection import REQUEST_TIMEOUT_S, addresses, ssl_context
+from streams.kafka.driver import App, Batch, BatchSchema
+from streams.kafka.topics import PRODUCER_MAX_BYTES
+
+
+def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awaitable[None]]) -> App:
+    # Faust lets these override its arguments, so another program's variable could redirect the worker.
+    for name in [name for name in os.environ if name.startswith(_FAUST_VARIABLES)]:
+        del os.environ[name]
+    app = App(
+        group,
+        broker=[f"kafka://{address}" for address in addresses(settings)],
+        broker_credentials=_credentials(settings),
+        broker_session_timeout=settings.session_timeout_s,
+        broker_heartbeat_interval=min(1.0, settings.session_timeout_s / 3),
+        broker_rebalance_timeout=settings.session_timeout_s + 5,
+        broker_request_timeout=settings.session_timeout_s + REQUEST_TIMEOUT_S,
+        consumer_auto_offset_reset="none",  # any other choice would pass over lost input without a word
+        consumer_max_fetch_size=MAX_MESSAGE_BYTES,
+        producer_linger=0.02,
+        producer_max_batch_size=MAX_MESSAGE_BYTES,
+        producer_max_request_size=PRODUCER_MAX_BYTES,
+        producer_request_timeout=REQUEST_TIMEOUT_S,
+        stream_buffer_maxsize=2,
+        stream_wait_empty=False,
+        table_standby_replicas=0,  # also selects the plain round-robin assignor
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )
+
+    def batches_of(topic: Topic) -> faust.TopicT:
+        return app.topic(settings.name_of(topic), schema=BatchSchema(), acks=False)
+
+    @app.agent(batches_of(Topic.FRAMES))
+    async def flight_agent(batches: AsyncIterable[Batch]) -> None:
+        async for batch in batches:
+            await handle(batch)
+
+    @app.agent(batches_of(Topic.EVENTS))
+    async def fleet_agent(batches: AsyncIterable[Batch]) -> None:
+        async for batch in batches:
+            await handle(batch)
+
+    return app
+
+
+_FAUST_VARIABLES = ("BROKER_", "CONSUMER_", "PRODUCER_", "STREAM_", "TOPIC_", "APP_", "PROCESSING_GUARANTEE")
+
+
+def _credentials(settings: KafkaSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    context = ssl_context(settings)
+    if settings.sasl_mechanism and settings.password:
+        return faust.SASLCredentials(
+            username=settings.username,
+            password=settings.password.get_secret_value(),
+            mechanism=settings.sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None

@@ -1,0 +1,116 @@
+"""Runs the steps on a worker's batches, and checkpoints them only once their output is delivered."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from schemas.errors import Failure
+from schemas.settings.kafka import KafkaSettings
+from streams.kafka.application import build_app
+from streams.kafka.driver import Batch
+from streams.kafka.intake import Intake, Outgoing
+from streams.sinks.metrics import pipeline as metrics
+from streams.store.partitions import Partition
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Checkpointer:
+    """The first error ends it for good: nothing is saved after that, so the store stays at a clean point."""
+
+    def __init__(self, intake: Intake, settings: KafkaSettings, group: str) -> None:
+        self.intake, self._settings = intake, settings
+        self.app = build_app(settings, group, self.take)
+        self.app.owner = self
+        self.tenure: object | None = None
+        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        # Heartbeats and sends need the event loop, so the steps get a thread of their own.
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="steps")
+        self._lock = asyncio.Lock()
+        self._undelivered: list[Awaitable[Any]] = []
+
+    def fail(self, error: BaseException) -> None:
+        if not self.ended.done():
+            self.ended.set_exception(error)
+
+    async def take_over(self, partitions: Sequence[Partition]) -> Mapping[Partition, int]:
+        async with self._turn():
+            await self._checkpoint()
+            offsets = await self._in_thread(self.intake.take_over, partitions)
+        log.info("Reading %d partitions", len(offsets))
+        return offsets
+
+    async def hand_back(self) -> None:
+        self.tenure = None
+        with suppress(Exception):  # `ended` has it, and a rebalance must not be left half done
+            async with self._turn():
+                await self._checkpoint(closing=True)
+                await self._in_thread(self.intake.let_go)
+        metrics.LAG.clear()
+
+    async def close(self) -> None:
+        """Saves what has been read, and takes no more."""
+        async with self._turn():
+            await self._checkpoint(closing=True)
+            self.ended.set_result(None)
+
+    async def take(self, batch: Batch | None) -> None:
+        with suppress(Exception):  # `ended` has it. Faust would restart the agent and carry on
+            while batch:
+                async with self._turn():
+                    if batch.tenure is not self.tenure:
+                        return
+                    if not self.intake.is_next(batch):  # Faust dropped one, as it may around a rebalance
+                        self.tenure = None
+                        return
+                    outgoing, batch = await self._in_thread(self.intake.take, batch)
+                    self._undelivered += await self.send(outgoing)
+                    if batch:
+                        await self._checkpoint()
+
+    async def checkpoint_if_due(self) -> None:
+        async with self._turn():
+            if self.intake.pipeline.is_checkpoint_due:
+                self._undelivered += await self.send(await self._in_thread(self.intake.pause_idle))
+                await self._checkpoint()
+
+    async def refresh_figures(self) -> None:
+        """Works the fleet figures out beside the stream, and saves them under this worker's epoch."""
+        tenure, pipeline = self.tenure, self.intake.pipeline
+        if figures := await asyncio.to_thread(pipeline.work_out_figures):
+            async with self._turn():
+                if tenure is self.tenure and self.intake.owns_fleet:
+                    pipeline.take_figures(figures)
+                    await self._checkpoint()
+
+    async def send(self, messages: Iterable[Outgoing]) -> list[Awaitable[Any]]:
+        """Queues messages. Each result is done once the broker has its message."""
+        send = self.app.producer.send
+        return [
+            await send(self._settings.name_of(topic), key.encode(), value, None, None, None)
+            for topic, key, value in messages
+        ]
+
+    async def _checkpoint(self, closing: bool = False) -> None:
+        await asyncio.gather(*self._undelivered)
+        self._undelivered = []
+        await self._in_thread(self.intake.checkpoint, closing)
+        metrics.CHECKPOINT_TIME.set_to_current_time()
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        async with self._lock:
+            if self.ended.done():
+                raise Failure("the worker is ending")
+            try:
+                yield
+            except BaseException as error:  # a cancelled step may still be running, so that counts too
+                self.fail(error if isinstance(error, Exception) else Failure("Faust stopped an agent"))
+                raise
+
+    def _in_thread(self, function: Callable[..., T], *arguments: Any) -> Awaitable[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)

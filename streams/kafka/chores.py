@@ -1,0 +1,112 @@
+"""What a worker does by the clock, beside its agents."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+
+from schemas.base import Finding
+from schemas.errors import Failure
+from schemas.settings.kafka import KafkaSettings
+from schemas.topics import Topic
+from streams.kafka.checkpointer import Checkpointer
+from streams.kafka.connection import administering
+from streams.kafka.continuity import TopicView, view_inputs
+from streams.kafka.intake import Outgoing
+from streams.sinks.metrics import pipeline as metrics
+from streams.steps.pipeline import CHECKPOINT_S
+from streams.store import outbox
+
+_TICK_S = CHECKPOINT_S / 5
+_WATCH_TOPICS_S = 3
+_STALLED_S = 45
+_LONGEST_FIGURES_WAIT_S = 60
+_FIGURES_REST = 10  # times as long as they took, so that they leave the core to the stream
+
+
+class Chores:
+    def __init__(
+        self, checkpointer: Checkpointer, settings: KafkaSettings, views: Mapping[Topic, TopicView]
+    ) -> None:
+        self._checkpointer, self._settings, self._views = checkpointer, settings, views
+        self._intake, self._app = checkpointer.intake, checkpointer.app
+        self._store = self._intake.pipeline.store
+        self._done_s: dict[str, float] = {}
+        self._figures_s, self._figures_took_s = time.monotonic(), 0.0
+
+    async def run(self) -> None:
+        await asyncio.gather(
+            self._every(_TICK_S, "checkpoint", self._checkpoint),
+            self._every(_TICK_S, "outbox", self.send_findings),
+            self._every(_WATCH_TOPICS_S, "contact with Kafka", self._watch_topics),
+            self._every(_TICK_S, None, self._refresh_figures),
+        )
+
+    def trouble(self) -> str | None:
+        """Why the worker is not healthy, if it is not."""
+        if not self._done_s:
+            return "starting"
+        stalled = [name for name, done_s in [*self._done_s.items()] if time.monotonic() - done_s > _STALLED_S]
+        return f"no {' or '.join(stalled)} for {_STALLED_S} s" if stalled else None
+
+    async def send_findings(self) -> None:
+        while findings := await asyncio.to_thread(self._claim_unsent):
+            messages = [Outgoing(f.topic, f.id, f.model_dump_json().encode()) for f in findings if f.topic]
+            await asyncio.gather(*await self._checkpointer.send(messages))
+            await asyncio.to_thread(self._mark_sent, findings)
+            self._done_s["outbox"] = time.monotonic()
+
+    async def _every(
+        self, interval_s: float, watched_as: str | None, chore: Callable[[], Awaitable[None]]
+    ) -> None:
+        while True:
+            if watched_as:
+                self._done_s[watched_as] = time.monotonic()
+            await chore()
+            await asyncio.sleep(interval_s)
+
+    async def _checkpoint(self) -> None:
+        if self._app.should_stop:
+            raise Failure(f"the connection to Kafka failed: {self._app.crash_reason!r}")
+        if self._app.consumer.silent_s > 2 * _STALLED_S + self._settings.session_timeout_s:
+            raise Failure("the consumer has stopped fetching")
+        await self._checkpointer.checkpoint_if_due()
+
+    async def _refresh_figures(self) -> None:
+        waited_s = time.monotonic() - self._figures_s
+        is_settled = self._intake.is_fleet_caught_up and waited_s >= _FIGURES_REST * self._figures_took_s
+        if self._intake.owns_fleet and (is_settled or waited_s >= _LONGEST_FIGURES_WAIT_S):
+            started_s = time.monotonic()
+            await self._checkpointer.refresh_figures()
+            self._figures_s = time.monotonic()
+            self._figures_took_s = self._figures_s - started_s if self._intake.is_busy else 0
+
+    async def _watch_topics(self) -> None:
+        views = await asyncio.to_thread(self._view_inputs)
+        for topic, view in views.items():
+            if view.shape != self._views[topic].shape:
+                raise Failure(
+                    f"{view.name} was created anew or given more partitions while it was being read"
+                )
+        ends = {(view.name, n): held.stop for view in views.values() for n, held in view.offsets.items()}
+        offsets = self._intake.saved_offsets
+        metrics.LAG.clear()
+        for partition, offset in offsets.items():
+            metrics.LAG.labels(*partition).set(max(0, ends[partition] - offset))
+        if offsets:
+            await self._app.consumer.show_offsets(offsets)
+
+    def _view_inputs(self) -> dict[Topic, TopicView]:
+        with administering(self._settings) as admin:
+            return view_inputs(admin, self._settings)
+
+    def _claim_unsent(self) -> list[Finding]:
+        with self._store.reading() as ledger:
+            metrics.OUTBOX.set(size := outbox.outbox_size(ledger))
+            if not size or not outbox.has_unclaimed(ledger, time.time()):
+                return []
+        with self._store.writing() as ledger:
+            return outbox.claim_unsent(ledger, time.time())
+
+    def _mark_sent(self, findings: list[Finding]) -> None:
+        with self._store.writing() as ledger:
+            outbox.mark_sent(ledger, findings)

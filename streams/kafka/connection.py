@@ -1,0 +1,78 @@
+"""How every client reaches the broker."""
+
+import logging
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
+
+from schemas.errors import Failure, Refusal
+from schemas.settings.kafka import KafkaSettings
+
+REQUEST_TIMEOUT_S = 15
+_CONNECT_TIMEOUT_S = 5
+_ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
+
+# kafka-python logs each attempt to connect. What finally went wrong reaches the user as a `Failure`.
+logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+
+
+def addresses(settings: KafkaSettings) -> list[str]:
+    listed = [address.strip() for address in settings.broker.split(",")]
+    if not all(_ADDRESS.fullmatch(address) and int(address.rpartition(":")[2]) < 2**16 for address in listed):
+        raise Refusal("the broker must be given as HOST:PORT, such as 127.0.0.1:9092")
+    return listed
+
+
+def ssl_context(settings: KafkaSettings) -> ssl.SSLContext | None:
+    """A context that verifies the broker's certificate and host name. There is no way to turn that off."""
+    if not settings.tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file)
+    except OSError as error:
+        raise Refusal(f"kafka.ca_file, cert_file or key_file cannot be loaded: {error}") from None
+    return context
+
+
+def client_options(settings: KafkaSettings) -> dict[str, Any]:
+    """The arguments that kafka-python's clients share."""
+    return {
+        "bootstrap_servers": addresses(settings),
+        "client_id": "qarwatch",
+        "bootstrap_timeout_ms": _CONNECT_TIMEOUT_S * 1000,
+        "request_timeout_ms": REQUEST_TIMEOUT_S * 1000,
+        "reconnect_backoff_max_ms": 1000,
+        "security_protocol": ("SASL_" if settings.sasl_mechanism else "")
+        + ("SSL" if settings.tls else "PLAINTEXT"),
+        "ssl_context": ssl_context(settings),
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.username,
+        "sasl_plain_password": settings.password and settings.password.get_secret_value(),
+    }
+
+
+@contextmanager
+def explaining_failure(settings: KafkaSettings) -> Iterator[None]:
+    try:
+        yield
+    except KafkaError as error:
+        check = (
+            "the address, certificates and credentials" if settings.tls or settings.username else "--broker"
+        )
+        raise Failure(
+            f"Kafka at {settings.broker} did not answer as it should ({error}). "
+            f"Check {check}, or start a local broker with `qarwatch up`."
+        ) from error
+
+
+@contextmanager
+def administering(settings: KafkaSettings) -> Iterator[KafkaAdminClient]:
+    with explaining_failure(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
+        yield admin

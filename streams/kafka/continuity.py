@@ -1,0 +1,108 @@
+"""Checks that the input topics still hold everything that the store has yet to read."""
+
+import logging
+from dataclasses import dataclass
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import OffsetSpec
+
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Failure
+from schemas.settings.kafka import KafkaSettings
+from schemas.topics import INPUT_TOPICS, Topic
+from streams.kafka.connection import administering
+from streams.kafka.topics import create_topics
+from streams.store.database import Store
+from streams.store.ledger import Ledger
+from streams.store.partitions import TopicShape, adopt_topic, store_id, stored_offsets, stored_topics
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TopicView:
+    name: str
+    shape: TopicShape
+    offsets: dict[int, range]
+    """What each partition holds."""
+
+
+def prepare(store: Store, settings: KafkaSettings, accept_loss: bool) -> tuple[str, dict[Topic, TopicView]]:
+    """Creates the topics and checks them against the store. Returns the consumer group and the inputs."""
+    with administering(settings) as admin:
+        create_topics(admin, settings)
+        # Viewed in the transaction, or another worker could store an offset beyond the end that we saw.
+        with store.writing() as ledger:
+            views = view_inputs(admin, settings)
+            for view in views.values():
+                _reconcile(ledger, view, accept_loss)
+            # Named for the store, so that two stores can never split one group's partitions between them.
+            return f"{settings.topic_prefix}qarwatch-{store_id(ledger)}", views
+
+
+def view_inputs(admin: KafkaAdminClient, settings: KafkaSettings) -> dict[Topic, TopicView]:
+    views = {topic: _view(admin, settings.name_of(topic)) for topic in INPUT_TOPICS}
+    if (events := views[Topic.EVENTS]).shape.partition_count != 1:
+        raise Failure(
+            f"{events.name} has {events.shape.partition_count} partitions, but must have one, so that fleet "
+            "figures have one writer. Delete it, and it is created again."
+        )
+    return views
+
+
+def _reconcile(ledger: Ledger, view: TopicView, accept_loss: bool) -> None:
+    """Sets up the store to read a topic, or refuses because input would be passed over."""
+    known = stored_topics(ledger).get(view.name)
+    earliest = {number: held.start for number, held in view.offsets.items()}
+    if known is None:
+        if any(earliest.values()):
+            log.warning("%s has dropped its oldest messages, so this store starts without them", view.name)
+        adopt_topic(ledger, view.name, view.shape, earliest)
+    elif known.kafka_id != view.shape.kafka_id:
+        # Reading it from the start is safe, since whatever was seen before counts as a repeat.
+        _report(
+            ledger, view, "it was created anew, so whatever was unread on the old topic must be fed again"
+        )
+        adopt_topic(ledger, view.name, view.shape, earliest)
+    else:
+        stored = {p.number: at for p, at in stored_offsets(ledger).items() if p.topic == view.name}
+        if problem := _break_in(view, stored):
+            if not accept_loss:
+                raise Failure(
+                    f"{view.name}: {problem}. Start once with --accept-loss to go on from what is there, "
+                    "then feed the files of that period with --again."
+                )
+            _report(ledger, view, problem)
+            readable = {
+                n: at for n, at in stored.items() if view.offsets[n].start <= at <= view.offsets[n].stop
+            }
+            adopt_topic(ledger, view.name, view.shape, earliest | readable)
+
+
+def _break_in(view: TopicView, stored: dict[int, int]) -> str | None:
+    if len(stored) != len(view.offsets):
+        return f"it went from {len(stored)} to {len(view.offsets)} partitions, which moves tails between them"
+    for number, held in view.offsets.items():
+        if stored[number] < held.start:
+            return f"partition {number} dropped offsets {stored[number]} to {held.start - 1} before they were read"
+        if stored[number] > held.stop:
+            return (
+                f"partition {number} ends at offset {held.stop}, but the store has read to {stored[number]}"
+            )
+    return None
+
+
+def _report(ledger: Ledger, view: TopicView, problem: str) -> None:
+    log.warning("%s: %s", view.name, problem)
+    ledger.publish([DeadLetter.of(f"{view.name} (topic id {view.shape.kafka_id})", problem)])
+
+
+def _view(admin: KafkaAdminClient, name: str) -> TopicView:
+    (described,) = admin.describe_topics([name])
+    partitions = [TopicPartition(name, each["partition_index"]) for each in described["partitions"]]
+    if not partitions:
+        raise Failure(f"the topic {name} is gone, or this user may not read it")
+    starts = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
+    ends = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
+    offsets = {tp.partition: range(starts[tp].offset, ends[tp].offset) for tp in partitions}
+    return TopicView(name, TopicShape(str(described["topic_id"]), len(partitions)), offsets)

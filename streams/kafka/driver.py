@@ -1,0 +1,180 @@
+"""Faust, made to read from the store's offsets. Every private name of Faust or aiokafka that we use is here.
+
+Left alone, Faust commits past a message whose agent failed, and can move offsets in a rebalance. So it commits
+nothing here, all seeks happen in the fetch loop, and each batch says which offsets it spans. It also spends
+0.4 ms on a message, so one fetch of one partition travels to the agent as one message.
+"""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import aiokafka
+import faust
+from aiokafka.errors import KafkaError
+from faust.serializers.schemas import Schema
+from faust.transport.drivers import aiokafka as stock
+from faust.types import TP, ConsumerMessage
+
+from streams.store.partitions import Partition
+
+_FETCH_WAIT_MS = 250
+
+
+@dataclass(frozen=True)
+class Batch:
+    tenure: object
+    """Stands for one spell of owning the partitions. A batch of an earlier one is stale."""
+    partition: Partition
+    start: int
+    end: int
+    """Offsets between these two that no record has are transaction markers or aborted writes."""
+    records: Sequence[aiokafka.ConsumerRecord]
+    is_at_end: bool
+
+
+class Owner(Protocol):
+    tenure: object | None
+    """Set it to None to have the partitions taken over afresh."""
+
+    async def take_over(self, partitions: Sequence[Partition]) -> Mapping[Partition, int]: ...
+
+    async def hand_back(self) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
+
+
+class BatchSchema(Schema[None, Batch]):
+    """Hands the agent a `Batch` as it is."""
+
+    def loads_key(self, app: Any, message: Any, **_: Any) -> None:
+        return None
+
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
+        return message.value
+
+
+class Thread(stock.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: Any) -> aiokafka.AIOKafkaConsumer:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._isolation_level = "read_committed"
+        consumer._fetch_max_wait_ms = _FETCH_WAIT_MS
+        return consumer
+
+
+class Consumer(stock.Consumer):
+    app: "App"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._is_rebalancing = True
+        self._positions: dict[Partition, int] = {}
+        # Faust drops a message whose offset is below one that it has seen, so it is shown a rising count.
+        self._serials = itertools.count(1)
+        self._fetched_s = time.monotonic()
+
+    @property
+    def silent_s(self) -> float:
+        """How long it is since a fetch returned, with or without records. Zero for a worker with nothing to read."""
+        if self.app.unassigned and not self._is_rebalancing:
+            self._fetched_s = time.monotonic()
+        return time.monotonic() - self._fetched_s
+
+    def _new_consumer_thread(self) -> Thread:
+        return Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self._is_rebalancing = True
+        await self.app.owner.hand_back()
+        await super().on_partitions_revoked(revoked)
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self.app.owner.tenure = None
+        self._is_rebalancing = False
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def seek_to_committed(self) -> Mapping[TP, int]:
+        # Faust calls this when it has thrown fetched records away.
+        self.app.owner.tenure = None
+        return {}
+
+    def on_buffer_full(self, tp: TP) -> None:
+        """Faust would stop fetching for a whole second. The full queue holds it back well enough."""
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust would log an error because it sees no commits of its own."""
+
+    def highwater(self, tp: TP) -> int:
+        return 0  # only Faust's monitor asks, and aiokafka would raise for a partition that was just revoked
+
+    async def show_offsets(self, offsets: Mapping[Partition, int]) -> None:
+        """Commits for the sake of tools that watch the group's lag. Nothing of ours reads these back."""
+        commit = {aiokafka.TopicPartition(*partition): offset for partition, offset in offsets.items()}
+
+        async def try_commit() -> None:
+            with suppress(KafkaError):
+                await self._thread._ensure_consumer().commit(commit)
+
+        await self._thread.call_thread(try_commit)
+
+    async def leave_group(self) -> None:
+        await self._thread.call_thread(self._thread._ensure_consumer().stop)
+
+    async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> dict[TP, list[Any]]:
+        owner = self.app.owner
+        try:
+            if self._is_rebalancing:
+                await asyncio.sleep(_FETCH_WAIT_MS / 1000)
+                return {}
+            if must_seek := (tenure := owner.tenure) is None:
+                owner.tenure = tenure = object()
+                self._positions = dict(await owner.take_over([Partition(*tp) for tp in self.assignment()]))
+            batches = await self._thread.call_thread(self._fetch, tenure, must_seek)
+        except Exception as error:
+            owner.fail(error)
+            raise
+        self._fetched_s = time.monotonic()
+        return {TP(*batch.partition): [batch] for batch in batches}
+
+    async def _fetch(self, tenure: object, must_seek: bool) -> list[Batch]:
+        """Runs on the consumer's thread, where a rebalance can begin only during an `await` that waits."""
+        consumer = self._thread._ensure_consumer()
+        if self._is_rebalancing or self.app.owner.tenure is not tenure:
+            return []
+        for partition, offset in self._positions.items() if must_seek else ():
+            consumer.seek(aiokafka.TopicPartition(*partition), offset)
+        fetched = {}
+        with suppress(aiokafka.errors.NoOffsetForPartitionError):  # a new assignment, before our seek
+            fetched = await consumer.getmany(timeout_ms=_FETCH_WAIT_MS)
+        if self._is_rebalancing or self.app.owner.tenure is not tenure:
+            return []
+        batches = []
+        for partition, start in self._positions.items():
+            tp = aiokafka.TopicPartition(*partition)
+            if (end := await consumer.position(tp)) != start:
+                is_at_end = end >= (consumer.last_stable_offset(tp) or 0)
+                batches.append(Batch(tenure, partition, start, end, fetched.get(tp, ()), is_at_end))
+        self._positions |= {batch.partition: batch.end for batch in batches}
+        return batches
+
+    def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
+        serial, generation = next(self._serials), self.app.consumer_generation_id
+        return ConsumerMessage(
+            *tp, serial, 0.0, 0, None, None, record, None, 0, 1, tp, generation_id=generation
+        )
+
+
+class Transport(stock.Transport):
+    Consumer = Consumer
+
+
+class App(faust.App):
+    owner: Owner
+    consumer: Consumer
+
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self)

@@ -1,0 +1,144 @@
+"""A worker's partitions: turns their records into the pipeline's input, and keeps their offsets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from schemas.codec import Received, decode_event, decode_frame
+from schemas.dead_letters import DeadLetter, Rejection
+from schemas.errors import Refusal
+from schemas.frames import Block
+from schemas.repaired import RepairedBlock
+from schemas.settings.kafka import KafkaSettings
+from schemas.topics import Topic
+from streams.kafka.driver import Batch
+from streams.kafka.topics import partition_of
+from streams.sinks.metrics import pipeline as metrics
+from streams.steps.pipeline import Pipeline
+from streams.store.partitions import Claim, Partition, claim
+
+
+class Outgoing(NamedTuple):
+    topic: Topic
+    key: str
+    value: bytes
+
+
+class Intake:
+    """Not thread-safe, and slow to return: the worker calls it from one thread, away from the event loop."""
+
+    def __init__(self, pipeline: Pipeline, settings: KafkaSettings, partition_count: int) -> None:
+        self.pipeline, self._settings, self._partition_count = pipeline, settings, partition_count
+        self._events = Partition(settings.name_of(Topic.EVENTS), 0)
+        self.claims: dict[Partition, Claim] = {}
+        self.saved_offsets: dict[Partition, int] = {}
+        self._behind: set[Partition] = set()
+
+    @property
+    def owns_fleet(self) -> bool:
+        return self._events in self.claims
+
+    @property
+    def is_fleet_caught_up(self) -> bool:
+        return self._events not in self._behind
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._behind) or self.pipeline.has_unsaved
+
+    def take_over(self, partitions: Sequence[Partition]) -> dict[Partition, int]:
+        self.let_go()
+        with self.pipeline.store.writing() as ledger:
+            self.claims = claim(ledger, partitions)
+        self.saved_offsets = self._offsets()
+        self.pipeline.recordings.watch_open(lambda tail: self._partition_of(tail) in self.claims)
+        return self.saved_offsets
+
+    def let_go(self) -> None:
+        self.claims, self.saved_offsets, self._behind = {}, {}, set()
+        self.pipeline.forget_unsaved()
+
+    def is_next(self, batch: Batch) -> bool:
+        return batch.partition in self.claims and self.claims[batch.partition].next_offset == batch.start
+
+    def take(self, batch: Batch) -> tuple[list[Outgoing], Batch | None]:
+        """Works through a batch. If a checkpoint falls due on the way, the rest of it comes back."""
+        outgoing: list[Outgoing] = []
+        rest, taken = None, len(batch.records)
+        for number, record in enumerate(batch.records):
+            if number and self.pipeline.is_checkpoint_due:
+                rest, taken = replace(batch, start=record.offset, records=batch.records[number:]), number
+                break
+            if batch.partition == self._events:
+                self._take_event(record.value or b"", record.offset)
+            else:
+                outgoing += _encoded(self._take_frame(record.value or b"", batch.partition, record.offset))
+        self.claims[batch.partition].next_offset = rest.start if rest else batch.end
+        (self._behind.discard if batch.is_at_end and not rest else self._behind.add)(batch.partition)
+        metrics.MESSAGES.labels(batch.partition.topic).inc(taken)
+        return outgoing, rest
+
+    def pause_idle(self) -> list[Outgoing]:
+        """While a partition is behind, a recording's silence may only mean that its next block is in the queue."""
+        recordings, outgoing = self.pipeline.recordings, []
+        for tail, recording in recordings.quiet(self._settings.idle_s):
+            if self._partition_of(tail) not in self._behind:
+                outgoing += _encoded(recordings.pause(tail, recording))
+                if self.pipeline.is_checkpoint_due and outgoing:
+                    break
+        return outgoing
+
+    def checkpoint(self, closing: bool = False) -> None:
+        if self.claims and (closing or self.pipeline.has_unsaved or self._offsets() != self.saved_offsets):
+            with metrics.CHECKPOINT_SECONDS.time():
+                changed = self.pipeline.checkpoint(self.claims, closing=closing)
+            self.saved_offsets = self._offsets()
+            metrics.DEAD_LETTERS.inc(sum(isinstance(finding, DeadLetter) for finding in changed))
+
+    def _take_event(self, payload: bytes, offset: int) -> None:
+        try:
+            message = decode_event(payload)
+        except Refusal as refusal:
+            message = Rejection(origin=_origin(self._events, offset), reason=str(refusal))
+        if isinstance(message, Rejection):
+            self.pipeline.reject(DeadLetter.of(message.origin, message.reason))
+        else:
+            self.pipeline.take_event(message)
+
+    def _take_frame(self, payload: bytes, partition: Partition, offset: int) -> Sequence[RepairedBlock]:
+        try:
+            frame = decode_frame(payload)
+            self._check_partition(frame.info.tail if isinstance(frame, Block) else frame.tail, partition)
+            if not isinstance(frame, Block):
+                self.pipeline.recordings.withdraw(frame)
+                return ()
+            metrics.RECORDED_SECONDS.inc(frame.signals.duration_s)
+            return self.pipeline.recordings.take(Received(frame, payload))
+        except Refusal as refusal:
+            self.pipeline.reject(DeadLetter.of(_origin(partition, offset), str(refusal)))
+            return ()
+
+    def _check_partition(self, tail: str, partition: Partition) -> None:
+        if (proper := self._partition_of(tail)) != partition:
+            raise Refusal(
+                f"{tail} belongs on partition {proper.number}. Key the message by its tail, and use the murmur2 "
+                "partitioner (in librdkafka, partitioner=murmur2_random)."
+            )
+
+    def _partition_of(self, tail: str) -> Partition:
+        return Partition(self._settings.name_of(Topic.FRAMES), partition_of(tail, self._partition_count))
+
+    def _offsets(self) -> dict[Partition, int]:
+        return {partition: held.next_offset for partition, held in self.claims.items()}
+
+
+def _origin(partition: Partition, offset: int) -> str:
+    return f"{partition.topic} partition {partition.number} offset {offset}"
+
+
+def _encoded(blocks: Iterable[RepairedBlock]) -> list[Outgoing]:
+    outgoing = []
+    for block in blocks:
+        metrics.FILLED_SAMPLES.inc(block.filled_samples)
+        outgoing.append(Outgoing(Topic.REPAIRED, block.received.block.info.tail, block.encode()))
+    return outgoing

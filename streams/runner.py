@@ -1,0 +1,84 @@
+"""The runner with no broker: `run`, `demo` and `withdraw` drive the steps through it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from schemas.base import Finding
+from schemas.codec import Received
+from schemas.dead_letters import DeadLetter
+from schemas.events import FleetMessage
+from schemas.faults import Fault
+from schemas.flights import Flight
+from schemas.frames import Withdrawal
+from schemas.recordings import RecordingSummary
+from schemas.repaired import RepairedBlock
+from streams.home import Home
+from streams.steps.fleet import finish_loading
+from streams.steps.pipeline import Pipeline
+
+
+@dataclass
+class Tally:
+    """What this run found or changed."""
+
+    recordings: set[str] = field(default_factory=set)
+    flights: dict[str, bool] = field(default_factory=dict)
+    """Whether the leak check ran on each."""
+    faults: dict[str, Fault] = field(default_factory=dict)
+    filled_samples: int = 0
+
+    def add(self, finding: Finding) -> None:
+        if finding.withdrawn:
+            self.flights.pop(finding.id, None)
+            self.faults.pop(finding.id, None)
+        elif isinstance(finding, RecordingSummary):
+            self.recordings.add(finding.id)
+        elif isinstance(finding, Flight):
+            self.flights[finding.id] = any(
+                check.name == "leak" and check.coverage for check in finding.checks
+            )
+        elif isinstance(finding, Fault):
+            self.faults[finding.id] = finding
+
+
+class Runner:
+    """A `Destination` that does the work itself."""
+
+    def __init__(self, home: Home, on_repaired: Callable[[RepairedBlock], None] | None = None) -> None:
+        self.pipeline = Pipeline(home.open_store(), home.settings, home.profiles)
+        self.tally = Tally()
+        self._on_repaired = on_repaired
+
+    def take_block(self, received: Received) -> None:
+        for block in self.pipeline.recordings.take(received):
+            self.tally.filled_samples += block.filled_samples
+            if self._on_repaired:
+                self._on_repaired(block)
+        self._checkpoint_if_due()
+
+    def take_withdrawal(self, withdrawal: Withdrawal) -> None:
+        self.pipeline.recordings.withdraw(withdrawal)
+
+    def take_event(self, message: FleetMessage) -> None:
+        self.pipeline.take_event(message)
+        self._checkpoint_if_due()
+
+    def reject(self, letter: DeadLetter) -> None:
+        self.pipeline.reject(letter)
+        self._checkpoint_if_due()
+
+    def settle(self) -> None:
+        """Saves everything, and brings the fleet figures up to date."""
+        self._checkpoint()
+        self.pipeline.take_figures(self.pipeline.work_out_figures())
+        self._checkpoint(closing=True)
+        with self.pipeline.store.writing() as ledger:
+            finish_loading(ledger)
+
+    def _checkpoint_if_due(self) -> None:
+        if self.pipeline.is_checkpoint_due:
+            self._checkpoint()
+
+    def _checkpoint(self, closing: bool = False) -> None:
+        for finding in self.pipeline.checkpoint(closing=closing):
+            self.tally.add(finding)

@@ -1,0 +1,23 @@
+"""What this worker has done since it started. Sum these over workers."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+MESSAGES = Counter("qarwatch_messages", "Messages read.", ["topic"])
+RECORDED_SECONDS = Counter("qarwatch_recorded_seconds", "Length of the recordings read, repeats included.")
+FILLED_SAMPLES = Counter("qarwatch_filled_samples", "Samples that repair filled in.")
+DEAD_LETTERS = Counter("qarwatch_dead_letters", "Messages that were refused.")
+CHECKPOINT_SECONDS = Histogram(
+    "qarwatch_checkpoint_duration_seconds",
+    "Time to write a checkpoint.",
+    buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10),
+)
+CHECKPOINT_TIME = Gauge(
+    "qarwatch_checkpoint_timestamp_seconds",
+    "When everything that this worker had read was last in the store.",
+)
+LAG = Gauge(
+    "qarwatch_lag_messages",
+    "Messages not yet in the store, for each partition owned.",
+    ["topic", "partition"],
+)
+OUTBOX = Gauge("qarwatch_outbox_findings", "Findings stored but not yet on their topics. Take the maximum.")

@@ -1,0 +1,100 @@
+"""All the steps behind one checkpoint. A worker and `run` both drive this, so they find the same things."""
+
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from schemas.base import Finding
+from schemas.dead_letters import DeadLetter
+from schemas.events import FleetMessage
+from schemas.flights import Flight
+from schemas.settings import Settings
+from streams.profiles import Profiles
+from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
+from streams.steps.fuel_trend import review_trend
+from streams.steps.recordings import MAX_HELD_BYTES, Recordings
+from streams.steps.repair import Repairer
+from streams.steps.set_aside import stop_if_many_fail
+from streams.store.database import Store
+from streams.store.ledger import Ledger
+from streams.store.partitions import Claim, Partition, advance
+from streams.store.stale_months import mark_stale
+
+CHECKPOINT_S = 1.0
+_MAX_UNSAVED_EVENTS = 20_000
+_SAVE_MODELS_S = 60
+
+
+class Pipeline:
+    """Nothing reaches the store before `checkpoint`. After a checkpoint that fails, throw the pipeline away."""
+
+    def __init__(self, store: Store, settings: Settings, profiles: Profiles) -> None:
+        self.store, self._settings, self._profiles = store, settings, profiles
+        self._repairer = Repairer(settings.repair)
+        with store.reading() as ledger:
+            self._repairer.load(ledger)
+        self._saved_s = self._models_saved_s = time.monotonic()
+        self.forget_unsaved()
+
+    def forget_unsaved(self) -> None:
+        self.recordings = Recordings(self.store, self._settings, self._profiles, self._repairer)
+        self._events: list[FleetMessage] = []
+        self._letters: list[DeadLetter] = []
+        self._figures: FleetFigures | None = None
+
+    def take_event(self, message: FleetMessage) -> None:
+        self._events.append(message)
+
+    def reject(self, letter: DeadLetter) -> None:
+        self._letters.append(letter)
+
+    def work_out_figures(self) -> FleetFigures | None:
+        """The fleet figures that saved events and flights have put out of date. Safe from any thread."""
+        with self.store.reading() as ledger:
+            return work_out(ledger, self._settings, datetime.now(UTC))
+
+    def take_figures(self, figures: FleetFigures | None) -> None:
+        self._figures = figures
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._events or self._letters or self._figures or self.recordings.has_unsaved)
+
+    @property
+    def is_checkpoint_due(self) -> bool:
+        return (
+            time.monotonic() - self._saved_s >= CHECKPOINT_S
+            or len(self._events) >= _MAX_UNSAVED_EVENTS
+            or self.recordings.unsaved_bytes >= MAX_HELD_BYTES
+        )
+
+    def checkpoint(
+        self, claims: Mapping[Partition, Claim] | None = None, *, closing: bool = False
+    ) -> list[Finding]:
+        """Writes offsets, state, results and outgoing messages in one transaction. Returns what changed."""
+        with self.store.writing() as ledger:
+            if claims:
+                advance(ledger, claims)
+            self.recordings.save(ledger)
+            if claims:
+                stop_if_many_fail(ledger, self._settings.kafka.max_failing_aircraft)
+            self._follow_flights(ledger)
+            if self._figures:
+                publish_figures(ledger, self._figures)
+            if self._events:
+                record_events(ledger, self._events)
+            ledger.publish(self._letters)
+            if closing or time.monotonic() - self._models_saved_s >= _SAVE_MODELS_S:
+                self._repairer.save(ledger)
+                self._models_saved_s = time.monotonic()
+        self._events, self._letters, self._figures = [], [], None
+        self._saved_s = time.monotonic()
+        return ledger.changed
+
+    def _follow_flights(self, ledger: Ledger) -> None:
+        flights = [finding for finding in ledger.changed if isinstance(finding, Flight)]
+        mark_stale(
+            ledger, [(flight.fleet, f"{flight.takeoff:%Y-%m}") for flight in flights if flight.takeoff]
+        )
+        for tail in sorted({flight.tail for flight in flights if flight.complete or flight.withdrawn}):
+            review_trend(ledger, tail, self._settings.fuel)

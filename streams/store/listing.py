@@ -1,0 +1,36 @@
+"""Reads findings in order, for `show`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from sqlalchemy import select
+
+from schemas.base import Finding
+from streams.store.ledger import Ledger
+from streams.store.schema import FINDING_TABLES
+
+_FETCH_ROWS = 2000
+
+
+def searchable_fields(model: type[Finding]) -> set[str]:
+    return set(FINDING_TABLES[model].c.keys())
+
+
+def documents(
+    ledger: Ledger,
+    model: type[Finding],
+    order: Sequence[str],
+    equal: Mapping[str, object],
+    latest: int | None,
+) -> Iterator[str]:
+    """Standing findings as JSON, in order. With `latest`, only that many from the end."""
+    table = FINDING_TABLES[model]
+    query = select(table.c.document).where(~table.c.withdrawn).filter_by(**equal)
+    columns = [table.c[name] for name in (*order, "id")]
+    if latest is None:
+        query = query.order_by(*(column.nulls_first() if column.nullable else column for column in columns))
+        return iter(ledger.connection.scalars(query.execution_options(yield_per=_FETCH_ROWS)))
+    query = query.order_by(
+        *(column.desc().nulls_last() if column.nullable else column.desc() for column in columns)
+    )
+    newest_first: Sequence[str] = ledger.connection.scalars(query.limit(latest)).all()
+    return reversed(newest_first)

@@ -1,0 +1,49 @@
+"""Takes back recordings and tables, in the store or through the workers."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from urllib.parse import unquote
+
+from pydantic import ValidationError
+
+from schemas.errors import Refusal
+from schemas.events import Replacement
+from schemas.frames import Withdrawal
+from schemas.recordings import RecordingSummary
+from streams.home import Home
+from streams.kafka.publisher import publishing
+from streams.loading import new_revision
+from streams.runner import Runner
+from streams.store.sources import has_source
+
+
+def withdraw(home: Home, recording_ids: Sequence[str], tables: Sequence[str], broker: str | None) -> None:
+    withdrawals = [_withdrawal_of(id_) for id_ in recording_ids]
+    if home.has_store() or not broker:
+        _check_known(home, recording_ids, tables)
+    with publishing(home.settings.kafka.at(broker)) if broker else nullcontext(Runner(home)) as destination:
+        for withdrawal in withdrawals:
+            destination.take_withdrawal(withdrawal)
+        for table in tables:
+            destination.take_event(Replacement(source=table))
+        destination.settle()
+
+
+def _withdrawal_of(id_: str) -> Withdrawal:
+    tail, _, recording = id_.partition("/")
+    try:
+        return Withdrawal(tail=unquote(tail), recording=recording, revision=new_revision())
+    except ValidationError:
+        raise Refusal(f"{id_!r} is not a recording's id. `qarwatch show recordings` lists them.") from None
+
+
+def _check_known(home: Home, recording_ids: Sequence[str], tables: Sequence[str]) -> None:
+    with home.open_store().reading() as ledger:
+        for id_ in recording_ids:
+            if not ledger.find(RecordingSummary, id=id_):
+                raise Refusal(f"there is no recording {id_!r}. `qarwatch show recordings` lists them.")
+        for table in tables:
+            if not has_source(ledger, table):
+                raise Refusal(
+                    f"no event came from a table named {table!r}. Give its file name, without the folder."
+                )
