@@ -40,12 +40,15 @@ def command(
     from streams.cli.run_summary import summarise
     from streams.loading import Loader
     from streams.runner import Runner
-    from streams.sinks.repaired_files import RepairedFiles
 
     files = files_in(paths)
     with ExitStack() as stack:
-        writer = repaired and stack.enter_context(closing(RepairedFiles(repaired, f".{repaired_format}")))
-        runner = Runner(home, writer.write if writer else None)
+        on_repaired = None
+        if repaired:
+            from streams.sinks.repaired_files import RepairedFiles
+
+            on_repaired = stack.enter_context(closing(RepairedFiles(repaired, f".{repaired_format}"))).write
+        runner = Runner(home, on_repaired)
         results = load_files(files, Loader(home, options, again, replace), runner)
     if not summarise(results, runner):
         raise SystemExit(1)
