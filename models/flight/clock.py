@@ -13,7 +13,12 @@ _RANGES = {"year": (1970, 2100), "month": (1, 12), "day": (1, 31), "hour": (0, 2
 _WHOLE = 0.25
 """Resampling leaves a clock's fields near whole numbers, except where they change."""
 _AGREEMENT_S = 8
+_MAX_DRIFT = 0.002
+"""A recorder's seconds are its own: a NASA flight's clock gains 5 s in two hours."""
 _MIN_AGREEING_SHARE = 0.3
+_EARLY_READINGS = 200
+_MIN_PACE_READINGS = 30
+_LAST_START_S = 4.2e9
 
 
 def start_estimates_s(
@@ -54,18 +59,31 @@ def _days(fields: Mapping[str, Series], saved: date | None) -> Series:
     return np.where(np.isnan(months), np.nan, firsts.astype(np.int64) + day - 1)
 
 
-def agreed_start(estimates_s: Series, clock_step_s: float = 0) -> datetime | None:
-    """The start that most readings agree on. A clock that stands still agrees with none of its readings."""
-    ordered = np.sort(estimates_s[np.isfinite(estimates_s)])
+def agreed_start(estimates_s: Series, span_s: float, clock_step_s: float = 0) -> datetime | None:
+    """The start that most readings agree on. Those of a clock that stands still all differ."""
+    estimates_s = estimates_s[np.isfinite(estimates_s)]
+    ordered, slack_s = np.sort(estimates_s), _AGREEMENT_S + clock_step_s + _MAX_DRIFT * span_s
     if not len(ordered):
         return None
-    ends = np.searchsorted(ordered, ordered + _AGREEMENT_S + clock_step_s, side="right")
-    first = int(np.argmax(ends - np.arange(len(ordered))))
-    agreeing = ordered[first : ends[first]]
-    if len(agreeing) < _MIN_AGREEING_SHARE * len(ordered) or not 0 < agreeing[0] < 130 * 365 * DAY_S:
+    low_s = ordered[
+        np.argmax(np.searchsorted(ordered, ordered + slack_s, side="right") - np.arange(len(ordered)))
+    ]
+    agreeing = estimates_s[(estimates_s >= low_s) & (estimates_s <= low_s + slack_s)]
+    if len(agreeing) < _MIN_AGREEING_SHARE * len(ordered) or not 0 < low_s < _LAST_START_S:
         return None
     # A clock that steps is right just after each step, and behind until the next.
-    return datetime.fromtimestamp(round(float(np.quantile(agreeing, 0.95)), 3), UTC)
+    return datetime.fromtimestamp(round(float(np.quantile(agreeing[:_EARLY_READINGS], 0.95)), 3), UTC)
+
+
+def clock_pace(signals: Signals, names: Mapping[str, str]) -> float | None:
+    """The clock's seconds for each of the recording's. None if it stands still or cannot be read."""
+    times_s, estimates_s, _ = start_estimates_s(signals, names)
+    if (half := len(times_s) // 2) < _MIN_PACE_READINGS:
+        return None
+    pace = 1 + float(
+        np.median((estimates_s[half:] - estimates_s[:-half]) / (times_s[half:] - times_s[:-half]))
+    )
+    return pace if pace > 0 else None
 
 
 def _field(signals: Signals, name: str, field: str, times_s: Series) -> Series:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from schemas.errors import Refusal
 from schemas.frames import Recording, RecordingInfo
 from schemas.recording_table import METADATA_KEY, TIME_COLUMN, TableDescription
 from schemas.signals import Channels, Signals
@@ -22,7 +23,9 @@ Extras = Mapping[str, Mapping[str, NDArray[Any]]]
 """For a channel's name, further columns by heading, each with a value for every sample of that channel."""
 
 _CELLS_AT_ONCE = 4_000_000
+_LONGEST_STRETCH_S = 4096
 _TIME_DECIMALS = 6
+_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".mat", ".json", ".jsonl", ".tsv", ".zip", ".gz"}
 
 
 class RecordingWriter:
@@ -45,6 +48,8 @@ def recording_writer(
     path: Path, info: RecordingInfo, names: Sequence[str] | None = None
 ) -> Iterator[RecordingWriter]:
     """Parquet if the name ends in .parquet, and CSV otherwise. `names` picks and orders the channels."""
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise Refusal(f"{path}: a recording is written as .csv or .parquet, and not as {path.suffix}.")
     with whole_file(path) as partial, partial.open("wb") as file, ExitStack() as closing:
 
         def open_table(schema: pa.Schema, channels: Channels) -> Any:
@@ -55,12 +60,24 @@ def recording_writer(
         yield RecordingWriter(open_table, names)
 
 
-def write_recording(recording: Recording, path: Path, names: Sequence[str] | None = None) -> None:
+def write_recording(recording: Recording, path: Path) -> None:
+    write_stretches(recording, stretches(recording), path)
+
+
+def stretches(recording: Recording) -> list[tuple[int, int]]:
+    """Offsets and durations that cover the recording, each small enough to hold as a table."""
     groups = recording.samples.channels.groups
-    cells_a_second = max(group.rate_hz for group in groups) * sum(len(group.names) for group in groups)
+    cells_a_second = max(group.rate_hz for group in groups) * len(recording.samples.channels.places)
+    duration_s = max(1, min(_LONGEST_STRETCH_S, int(_CELLS_AT_ONCE / cells_a_second)))
+    return [(offset_s, duration_s) for offset_s in range(0, recording.samples.duration_s, duration_s)]
+
+
+def write_stretches(
+    recording: Recording, spans: Iterable[tuple[int, int]], path: Path, names: Sequence[str] | None = None
+) -> None:
     with recording_writer(path, recording.info, names) as writer:
-        for block in recording.blocks(max(1, min(4096, int(_CELLS_AT_ONCE / cells_a_second)))):
-            writer.write(block.signals)
+        for offset_s, duration_s in spans:
+            writer.write(recording.samples.cut(offset_s, duration_s))
 
 
 def _open_parquet(file: io.BufferedWriter, schema: pa.Schema, description: TableDescription) -> Any:

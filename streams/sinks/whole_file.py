@@ -26,6 +26,6 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def check_not_input(output: Path, source: Path) -> None:
-    if output.exists() and output.samefile(source):
-        raise Refusal(f"{output}: this is the file being read. Give the output another name.")
+def check_not_input(output: Path, *sources: Path | None) -> None:
+    if output.exists() and any(source and source.exists() and output.samefile(source) for source in sources):
+        raise Refusal(f"{output}: this file is being read. Give the output another name.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from difflib import get_close_matches
 
 from schemas.errors import Refusal
 from schemas.frames import MAX_CHANNELS, Recording, SampleSource
@@ -36,6 +37,7 @@ class Decoded:
     profile: str | None = None
     digest: str | None = None
     """Stands for the content, where that is not the file's bytes."""
+    is_rate_assumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,20 @@ class Undecoded:
 @dataclass(frozen=True)
 class FileRecording(Recording):
     account: Account
+
+    def channels_named(self, wanted: Iterable[str]) -> list[str]:
+        """The channels that a user asks for, in any letter case."""
+        names = self.samples.channels.places
+        by_spelling = {name.casefold(): name for name in (*self.account.left_out, *names)}
+        found = [name if name in names else by_spelling.get(name.strip().casefold(), name) for name in wanted]
+        for name in found:
+            if name in self.account.left_out and name not in names:
+                raise Refusal(f"{name} is refused: {self.account.left_out[name]}.")
+            if name not in names:
+                close = [by_spelling[match] for match in get_close_matches(name.casefold(), by_spelling)]
+                advice = f"The nearest are {', '.join(close)}." if close else "`qarwatch inspect` lists them."
+                raise Refusal(f"there is no channel {name!r}. {advice}")
+        return list(dict.fromkeys(found))
 
 
 def channel_names(headings: Iterable[str]) -> list[str]:

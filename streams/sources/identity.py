@@ -3,20 +3,23 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 import numpy as np
 
-from models.flight.clock import DAY_S, agreed_start, start_estimates_s
+from models.flight.clock import DAY_S, agreed_start, clock_pace, start_estimates_s
+from schemas.errors import Refusal
 from schemas.frames import SampleSource
 from schemas.settings.sources import Aircraft, SourceSettings
+from schemas.signals import Signals
 
 _DIGEST_CHARS = 16
 _PROBE_S = 256
 _PROBES = 12
+_MAX_PACE = 1.4
 
 
 def content_digest(path: Path) -> str:
@@ -85,16 +88,31 @@ def read_clock(samples: SampleSource, settings: SourceSettings, saved: date | No
     names = clock_names(samples.channels.places, settings)
     if not names.keys() >= {"hour", "minute"}:
         return None
-    step_s = 0 if "second" in names else 60
-    offsets_s = range(0, samples.duration_s, max(_PROBE_S, samples.duration_s // _PROBES))
-    stretches = [samples.cut(offset_s, _PROBE_S) for offset_s in offsets_s]
     _, estimates_s, is_dated = zip(
-        *(start_estimates_s(stretch, names, saved) for stretch in stretches), strict=True
+        *(start_estimates_s(probe, names, saved) for probe in _probes(samples)), strict=True
     )
+    step_s = 0 if "second" in names else 60
     if is_dated[0]:
-        return agreed_start(np.concatenate(estimates_s), step_s)
-    start = agreed_start(np.concatenate(estimates_s) % DAY_S + DAY_S, step_s)
+        return agreed_start(np.concatenate(estimates_s), samples.duration_s, step_s)
+    start = agreed_start(np.concatenate(estimates_s) % DAY_S + DAY_S, samples.duration_s, step_s)
     return start and start.time()
+
+
+def check_rate(samples: SampleSource, settings: SourceSettings) -> None:
+    """Rows with no time are taken to be a second apart. The recording's own clock may say that they are not."""
+    names = clock_names(samples.channels.places, settings)
+    if names.keys() >= {"hour", "minute", "second"}:
+        paces = [pace for probe in _probes(samples) if (pace := clock_pace(probe, names))]
+        if paces and not 1 / _MAX_PACE < (pace := float(np.median(paces))) < _MAX_PACE:
+            raise Refusal(
+                f"the rows have no time, and by {names['second']} they are not a second apart. "
+                f"Pass --rate, which is about {1 / pace:.2g}."
+            )
+
+
+def _probes(samples: SampleSource) -> Iterator[Signals]:
+    for offset_s in range(0, samples.duration_s, max(_PROBE_S, samples.duration_s // _PROBES)):
+        yield samples.cut(offset_s, _PROBE_S)
 
 
 def _named(pattern: re.Pattern[str], names: Iterable[str]) -> str | None:

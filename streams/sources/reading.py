@@ -120,6 +120,8 @@ def _identify(decoded: Decoded, path: Path, options: ReadOptions, home: Home) ->
     tail, aircraft = identity.registered(tail, settings)
     profile = options.profile or aircraft.profile or decoded.profile
     home.profiles.pick(samples.channels, profile)
+    if decoded.is_rate_assumed:
+        identity.check_rate(samples, settings)
     clock = decoded.start or identity.read_clock(samples, settings, in_path.saved)
     if isinstance(clock, time):
         account = replace(

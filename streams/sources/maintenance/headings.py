@@ -8,12 +8,24 @@ from typing import get_args
 from schemas.errors import Refusal
 from schemas.events import ChapterTotals, Event
 from schemas.settings.sources import ColumnMapping
-from streams.sources.maintenance import service_difficulty
 from streams.sources.tables.sheet import keyword
 
 KINDS: dict[str, type[Event]] = {kind.model_fields["kind"].default: kind for kind in get_args(Event)}
 TOTALS = "monthly_totals"
 CHAPTER_FIELD = re.compile(rf"(?P<figure>{'|'.join(ChapterTotals.model_fields)})_(ata_?)?(?P<chapter>\d\d?)")
+SERVICE_DIFFICULTY = ColumnMapping(
+    columns={
+        "id": "OperatorControlNumber",
+        "time": "DifficultyDate",
+        "revision": "SubmissionDate",
+        "ata": "JASCCode",
+        "tail": "RegistryNNumber",
+        "text": "Discrepancy",
+        "fleet": "AircraftModel",
+        "kind": "StageOfOperationCode",
+    },
+    day_first=False,
+)
 
 _FIELDS = {name for kind in KINDS.values() for name in kind.model_fields} - {"source", "load", "chapters"}
 _FIELDS |= {"date", "month", "year"}
@@ -68,10 +80,8 @@ def find_headings(
         words = [keyword(cell) for cell in row]
         if mapping := _mapping_for(set(words), mappings):
             return Headings(number, row, _columns(words, mapping.columns), mapping)
-        if service_difficulty.fits(words):
-            return Headings(
-                number, row, _columns(words, service_difficulty.COLUMNS), service_difficulty.MAPPING
-            )
+        if all(keyword(SERVICE_DIFFICULTY.columns[name]) in words for name in ("id", "time", "ata")):
+            return Headings(number, row, _columns(words, SERVICE_DIFFICULTY.columns), SERVICE_DIFFICULTY)
         fields = {_FIELD_OF.get(word, word) for word in words} & _FIELDS
         if len(fields) > 1 and (is_of_events or any(fields >= telling for telling in _TELLING)):
             return Headings(number, row, _columns(words, {}))

@@ -1,6 +1,7 @@
 """From a sheet with known headings to rows that are ready to become events."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,9 @@ from schemas.errors import Refusal
 from schemas.settings.sources import Aircraft, SourceSettings
 from streams.sources.decoded import Account
 from streams.sources.identity import content_digest, printable_path
-from streams.sources.maintenance import service_difficulty
 from streams.sources.maintenance.fields import read_fields
-from streams.sources.maintenance.headings import KINDS, TOTALS, Headings, find_headings
+from streams.sources.maintenance.headings import KINDS, SERVICE_DIFFICULTY, TOTALS, Headings, find_headings
+from streams.sources.maintenance.service_difficulty import as_event_fields
 from streams.sources.maintenance.table import EventTable, Part
 from streams.sources.options import ReadOptions
 from streams.sources.tables.sheet import Sheet, keyword
@@ -54,8 +55,8 @@ def _read_part(
     if not len(body):
         raise Refusal("there are no rows below the headings.")
     fields = read_fields(body, headings, sheet.delimiter, options)
-    if headings.mapping is service_difficulty.MAPPING:
-        fields = service_difficulty.as_events(fields, None if options.fleet else fleets)
+    if headings.mapping is SERVICE_DIFFICULTY:
+        fields = replace(fields, values=as_event_fields(fields.values, None if options.fleet else fleets))
     given = fields.values.keys() | defaults.keys()
     if "kind" not in given:
         raise Refusal(

@@ -1,29 +1,66 @@
-"""The FAA's service difficulty reports as events."""
+"""What the columns of the FAA's service difficulty reports mean for events."""
 
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+import re
+import zlib
+from collections.abc import Mapping
 
-from schemas.settings.sources import ColumnMapping
-from streams.sources.tables.sheet import keyword
+import numpy as np
+import pyarrow as pa
 
-if TYPE_CHECKING:
-    from streams.sources.maintenance.fields import Fields
+from streams.sources.maintenance.fields import Cells, respelt
+from streams.sources.tables.times import read_times
 
-COLUMNS = {
-    "id": "OperatorControlNumber",
-    "time": "DifficultyDate",
-    "ata": "JASCCode",
-    "tail": "RegistryNNumber",
-    "text": "Discrepancy",
-    "fleet": "AircraftModel",
-    "kind": "StageOfOperationCode",
-}
-MAPPING = ColumnMapping(columns=COLUMNS, day_first=False)
+_NOT_IN_OPERATION = {"in", "nr", "uk"}
+"""Stages: inspection or maintenance, not reported, and unknown."""
+_SUPPLEMENT = re.compile(r"SUPPLEMENT\w* (?:REPORT )?(?:FOR|TO)\W+(?P<cited>[A-Z0-9]{4}\d{8,})")
+_TIE_BREAKS = 1_000_000
 
 
-def fits(headings: Collection[str]) -> bool:
-    return all(keyword(COLUMNS[name]) in headings for name in ("id", "time", "ata"))
-
-
-def as_events(fields: "Fields", fleets: Mapping[str, str] | None) -> "Fields":
+def as_event_fields(reports: Cells, fleets: Mapping[str, str] | None) -> Cells:
+    """`fleets` is the register. It is None if the user names the fleet."""
+    blank = pa.chunked_array([pa.nulls(len(reports["id"]), pa.string())])
+    tails = respelt(reports.get("tail", blank), lambda tail: f"N{tail}" if tail[0].isdigit() else tail)
+    kinds = respelt(
+        reports.get("kind", blank), lambda stage: None if stage in _NOT_IN_OPERATION else "crew_report"
+    )
+    ids, revisions = _originals(reports["id"], reports.get("text", blank), reports.get("revision", blank))
+    fields = {
+        **reports,
+        "id": ids,
+        "revision": revisions,
+        "tail": tails,
+        "kind": kinds.fill_null("unscheduled"),
+    }
+    models = fields.pop("fleet", blank)
+    if fleets is not None:
+        registered = respelt(tails, lambda tail: fleets.get(tail.casefold()))
+        fields["fleet"] = registered.fill_null(respelt(models, _series))
     return fields
+
+
+def _series(model: str) -> str:
+    """The FAA's models carry the first customer's code: 7378H4 is a 737-800."""
+    if boeing := re.match(r"(7\d7)-?(\d)", model):
+        return f"{boeing[1]}-{boeing[2]}00"
+    return model[:4] if re.match(r"A3\d\d", model) else model
+
+
+def _originals(
+    numbers: pa.ChunkedArray, texts: pa.ChunkedArray, submitted: pa.ChunkedArray
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """A supplement has a number of its own, but is a later revision of the report that it cites."""
+    own = numbers.to_pylist()
+    matches = (_SUPPLEMENT.search(text or "") for text in texts.to_pylist())
+    cited = {number: match["cited"] for number, match in zip(own, matches, strict=True) if number and match}
+    submitted_s = np.nan_to_num(read_times(submitted, int, day_first=False).utc_s).clip(1)
+    ids, revisions = [], []
+    for number, moment_s in zip(own, submitted_s, strict=True):
+        chain = [number]
+        while chain[-1] in cited and cited[chain[-1]] not in chain:
+            chain.append(cited[chain[-1]])
+        ids.append(chain[-1])
+        # One supplement is filed for each part that was changed, often in the same second.
+        revisions.append(
+            int(moment_s) * _TIE_BREAKS + zlib.crc32(number.encode()) % _TIE_BREAKS if number in cited else 0
+        )
+    return pa.chunked_array([ids], pa.string()), pa.chunked_array([revisions], pa.int64())

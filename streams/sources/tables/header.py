@@ -27,6 +27,7 @@ _REGISTRATION = re.compile(
     r"#?\s*(vehicle id/|aircraft )?(registration|tail( number)?|aircraft_ident)\s*[:=,]\W*(?P<tail>[\w-]+)\W*",
     re.I,
 )
+_AIRFRAME = re.compile(r'airframe_name="?(?P<name>\w[\w ./-]{0,60})"?')
 _SAMPLE_CELLS = 5
 _MAX_HEADER_ROWS = 8
 
@@ -42,6 +43,7 @@ class Header:
     samples: list[list[str]]
     """A few cells of each column, none of them blank."""
     tail: str | None
+    fleet: str | None
 
 
 def is_number(cell: str) -> bool:
@@ -71,7 +73,14 @@ def find_header(head: Sequence[Row]) -> Header:
     ]
     samples = [_first_cells(data, column) for column in range(len(headings))]
     return Header(
-        _format(preamble), headings, _units(headings, around), states, first_row, samples, _tail(preamble)
+        _format(preamble),
+        headings,
+        _units(headings, around),
+        states,
+        first_row,
+        samples,
+        _tail(preamble),
+        _airframe(preamble),
     )
 
 
@@ -149,6 +158,11 @@ def _tail(preamble: Sequence[Row]) -> str | None:
             if match := _REGISTRATION.fullmatch(text):
                 return match["tail"] if re.search(r"[\d-]", match["tail"]) else None
     return None
+
+
+def _airframe(preamble: Sequence[Row]) -> str | None:
+    matches = (_AIRFRAME.fullmatch(cell) for row in preamble for cell in row)
+    return next((match["name"] for match in matches if match), None)
 
 
 def _first_cells(rows: Sequence[Row], column: int) -> list[str]:

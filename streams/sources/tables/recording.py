@@ -64,13 +64,18 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> t
         left_out=values.left_out,
         warnings=(*values.warnings, *warnings),
     )
-    start = None if times.utc_s is None else agreed_start(times.utc_s[rows] - timeline.times_s)
+    start = None if times.utc_s is None else agreed_start(times.utc_s[rows] - timeline.times_s, span_s=0)
     decoded = Decoded(
         TableSamples.of(channels), account, described.start or start, described.tail or header.tail
     )
     if tail_column is not None:
         decoded = replace(decoded, tail=_only_tail(body, tail_column))
-    decoded = replace(decoded, fleet=described.fleet, profile=described.profile)
+    decoded = replace(
+        decoded,
+        fleet=described.fleet or header.fleet,
+        profile=described.profile,
+        is_rate_assumed=not (timed or options.rate_hz),
+    )
     return decoded, PlainTable(sheet, header, places, len(body))
 
 

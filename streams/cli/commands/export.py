@@ -1,0 +1,42 @@
+"""`qarwatch export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streams.cli.options import home_option
+from streams.cli.reading_options import reading_options
+from streams.sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from streams.home import Home
+
+
+@click.command("export")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The .csv or .parquet to write."
+)
+@click.option(
+    "--channel", "wanted", multiple=True, metavar="NAME", help="Only this channel. Can be repeated."
+)
+@reading_options
+@home_option
+def command(file: Path, output: Path, wanted: tuple[str, ...], options: ReadOptions, home: "Home") -> None:
+    """Decode a recording into a table: time_s, then a column per channel."""
+    from streams.cli.terminal import counted, note, with_progress
+    from streams.sinks.recording_files import stretches, write_stretches
+    from streams.sinks.whole_file import check_not_input
+    from streams.sources.reading import read_recording
+    from streams.sources.refusals import naming
+
+    recording = read_recording(file, options, home)
+    check_not_input(output, file, options.layout)
+    with naming(file):
+        names = recording.channels_named(wanted) or list(recording.samples.channels.places)
+    for warning in recording.account.warnings:
+        note(f"{file}: {warning}")
+    spans = stretches(recording)
+    write_stretches(recording, with_progress(spans, "Writing", len(spans)), output, names)
+    note(f"Wrote {counted(len(names), 'channel')} and {recording.samples.duration_s:,} s to {output}.")

@@ -1,0 +1,1 @@
+"""What `inspect` finds out about a file, and the profile that it drafts."""

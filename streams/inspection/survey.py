@@ -1,0 +1,80 @@
+"""One pass over a recording, by the same models as the flight step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.flight.analysis import AnalysisState, analyse
+from models.flight.closure import close_fuel, closure_doubt
+from models.flight.health import HealthTally
+from models.flight.profile_doubts import profile_doubts
+from models.flight.readings import reader_for
+from models.flight.validity import ValidityState, validate
+from models.flight.vocabulary import known_unit, named_like
+from schemas.flights import Flight
+from schemas.frames import Recording
+from schemas.inspection import ChannelHealth, Closure
+from schemas.profile import ChannelSpec, Profile
+from schemas.settings.fuel import FuelSettings
+from schemas.signals import Channels, Signals
+
+
+@dataclass(frozen=True)
+class Survey:
+    channels: tuple[ChannelHealth, ...]
+    flights: tuple[Flight, ...] = ()
+    closure: Closure | None = None
+    doubts: tuple[str, ...] = ()
+
+
+def survey(recording: Recording, profile: Profile | None, settings: FuelSettings) -> Survey:
+    health = HealthTally(recording.samples.channels)
+    fuel = profile and _FuelLog(profile, recording.samples.channels)
+    validity, analysis, flights = ValidityState(), AnalysisState(), {}
+    for block in recording.blocks():
+        validity, validated = validate(validity, block.signals, profile)
+        health.add(block.signals, validated)
+        analysis, reports = analyse(analysis, validated.signals, block.info, profile, settings, block.last)
+        flights |= {report.flight.id: report.flight for report in reports}
+        if fuel:
+            fuel.add(block.signals)
+    channels = health.result()
+    if profile is None or fuel is None:
+        return Survey(channels)
+    closure = fuel.close([(flight.takeoff_s, flight.landing_s) for flight in flights.values()])
+    doubts = profile_doubts(profile, channels)
+    gauge_error_kg = profile.fuel.gauge_accuracy * sum(tank.capacity_kg for tank in profile.fuel.tanks)
+    if closure and (doubt := closure_doubt(closure, gauge_error_kg)):
+        doubts.append(doubt)
+    return Survey(channels, tuple(flights.values()), closure, tuple(doubts))
+
+
+class _FuelLog:
+    """Quantities and flows as recorded: a wrong unit would put the validated ones out of range."""
+
+    def __init__(self, profile: Profile, channels: Channels) -> None:
+        recorded = profile.recorded_names(channels.places)
+        self._source, onboard = "the tanks", [tank.quantity for tank in profile.fuel.tanks]
+        if not any(key in recorded for key in onboard):
+            for name, match in named_like("weight", channels.places).items():
+                if unit := known_unit(
+                    channels.groups[channels.places[name][0]].units[channels.places[name][1]]
+                    or match["unit"]
+                    or ""
+                ):
+                    self._source, onboard = name, [name]
+                    profile = profile.model_copy(
+                        update={"channels": {**profile.channels, name: ChannelSpec(unit=unit)}}
+                    )
+        self._tank_count = len(onboard)
+        self._reader = reader_for(
+            profile, channels, (*onboard, *(engine.flow for engine in profile.fuel.engines), None)
+        )
+        self._readings: list[np.ndarray] = []
+
+    def add(self, signals: Signals) -> None:
+        self._readings.append(self._reader.read(signals)[:-1])
+
+    def close(self, spans_s: list[tuple[int, int]]) -> Closure | None:
+        readings = np.concatenate(self._readings, axis=1)
+        return close_fuel(readings[: self._tank_count], readings[self._tank_count :], spans_s, self._source)
