@@ -1,0 +1,109 @@
+"""The `[alerts]` table, and each of the `[[subscriptions]]`."""
+
+import base64
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
+
+from schemas.alerts import Alert, AlertKind, Family, rank
+from schemas.base import Name, Schema, Severity
+
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    return name.casefold() in map(str.casefold, names)
+
+
+class AlertSettings(Schema):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    recent_months: int = Field(default=2, ge=1, le=24)
+    """Reliability alerts concern this many of a fleet's latest closed months, and the months after them."""
+    flights_in_a_row: int = Field(default=3, ge=1, le=50)
+    """A sensor must be dead, or the leak check unable to run, on this many of the latest flights."""
+    silent_after_hours: float = Field(default=72, gt=0, le=8760)
+    in_service_days: float = Field(default=30, gt=0, le=3660)
+    """An aircraft is in service if its latest recording was no older than this when it arrived."""
+    out_of_service: tuple[Name, ...] = ()
+    """Tails that are not expected to report."""
+    settle_s: Seconds = 120
+    """An alert that more history could undo is held until it has stood this long."""
+    gather_s: Seconds = 10
+    """Mail and chat wait this long for the rest of a burst."""
+    digest_s: Seconds = 120
+    """The least time between two messages to a mail or chat subscriber."""
+    give_up_after_hours: float = Field(default=72, ge=0, le=8760)
+
+
+class Subscription(Schema):
+    """A filter that is left out lets everything through."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: Name
+    url: SecretStr
+    secret: SecretStr | None = None
+    """Signs webhooks. In base64, with or without `whsec_` in front."""
+    kinds: tuple[Literal[AlertKind, Family], ...] = ()
+    fleets: tuple[Name, ...] = ()
+    tails: tuple[Name, ...] = ()
+    min_severity: Severity = "info"
+
+    @property
+    def is_webhook(self) -> bool:
+        return self.url.get_secret_value().lower().startswith(("http://", "https://"))
+
+    def wants(self, alert: Alert) -> bool:
+        return (
+            rank(alert.severity) >= rank(self.min_severity)
+            and (not self.kinds or alert.kind in self.kinds or alert.family in self.kinds)
+            # An aircraft whose fleet is not known could belong to any.
+            and (not self.fleets or alert.fleet is None or is_among(alert.fleet, self.fleets))
+            and (not self.tails or (alert.tail is not None and is_among(alert.tail, self.tails)))
+        )
+
+    @field_validator("kinds", "fleets", "tails", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: object) -> object:
+        return (value,) if isinstance(value, str | int) else value
+
+    @field_validator("secret")
+    @classmethod
+    def _is_a_key(cls, secret: SecretStr | None) -> SecretStr | None:
+        try:  # as the standardwebhooks package reads it
+            if secret is None or base64.b64decode(secret.get_secret_value().removeprefix("whsec_") + "=="):
+                return secret
+        except ValueError:
+            pass
+        raise ValueError("must be in base64. `openssl rand -base64 32` makes one")
+
+    @model_validator(mode="after")
+    def _url_suits(self) -> Self:
+        url = self.url.get_secret_value()
+        if not re.match(r"[A-Za-z0-9]+://", url) or (self.is_webhook and not _has_host(url)):
+            raise ValueError(f"the url of {self.name!r} must be like https://host/path or mailto://…")
+        if self.secret and not self.is_webhook:
+            raise ValueError(f"{self.name!r} has a secret, but only an http or https url can be signed")
+        return self
+
+
+def _has_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:  # its message would quote the URL
+        return False
+
+
+def _named_apart(subscriptions: tuple[Subscription, ...]) -> tuple[Subscription, ...]:
+    names = [subscription.name for subscription in subscriptions]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"two are named {repeated[0]!r}. Give each a name of its own")
+    return subscriptions
+
+
+Subscriptions = Annotated[tuple[Subscription, ...], AfterValidator(_named_apart)]
