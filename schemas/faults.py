@@ -2,13 +2,24 @@
 
 from typing import Literal
 
-from schemas.base import Finding, Severity, UtcTime
+from schemas.base import Finding, Schema, Severity, UtcTime
+from schemas.prognosis import Prognosis
 from schemas.topics import Topic
 
 FaultKind = Literal[
     "leak", "engine_leak", "gauge", "imbalance", "low_fuel", "configuration", "temperature", "pump", "valve",
     "pipeline",
 ]  # fmt: skip
+
+
+class Trace(Schema):
+    """A few dozen points of the quantity that shows a fault."""
+
+    label: str
+    unit: str
+    times_s: tuple[int, ...]
+    """From the recording's start. A trend over several flights counts from the first one's take-off."""
+    values: tuple[float, ...]
 
 
 class Fault(Finding):
@@ -29,3 +40,8 @@ class Fault(Finding):
     lost_kg: float | None
     evidence: str
     """An engineer's note on what was seen."""
+    rate_kg_h: float | None = None
+    """How fast fuel is lost, or moves from side to side."""
+    trace: Trace | None = None
+    prognosis: Prognosis | None = None
+    """Endurance and the advised feed, from the fuel on board at `detected_s`."""

@@ -37,3 +37,6 @@ class Flight(Finding):
     unexplained_kg_h: dict[str, float] = Field(default_factory=dict)
     """By side, how much faster the tanks fell than the flowmeters explain. Empty unless the leak check ran
     for most of the flight and the fuel had no fault."""
+
+    def check(self, name: str) -> Check:
+        return next(check for check in self.checks if check.name == name)

@@ -16,8 +16,9 @@ class Reader:
     """Makes a matrix of keys × seconds. A channel that the recording lacks is a row of NaN."""
 
     keys: tuple[str | None, ...]
-    recorded: frozenset[str]
-    slowest_period_s: float
+    names: dict[str, str]
+    """For each of the profile's keys that the recording has, the channel's name there."""
+    rates_hz: dict[str, float]
     _groups: tuple[tuple[int, Counts, Counts], ...]
     """A group's number, the rows to take from it, and the rows that they become."""
     _scale: Samples
@@ -52,5 +53,5 @@ def reader_for(profile: Profile, channels: Channels, keys: tuple[str | None, ...
     groups = tuple((number, *np.array(pairs).T) for number, pairs in by_group.items())
     units = [profile.channels[key].unit if key else "" for key in keys]
     factors = np.array([conversion(unit, profile.fuel.density_kg_l) for unit in units], np.float32)
-    slowest_s = max((1 / channels.groups[number].rate_hz for number in by_group), default=1)
-    return Reader(keys, frozenset(names), slowest_s, groups, factors[:, :1], factors[:, 1:])
+    rates_hz = {key: channels.groups[channels.places[name][0]].rate_hz for key, name in names.items()}
+    return Reader(keys, names, rates_hz, groups, factors[:, :1], factors[:, 1:])

@@ -1,7 +1,17 @@
 """The `[fuel]` table."""
 
+from pydantic import Field
+
 from schemas.base import Schema
+from schemas.diagnosis import ConfirmedCase
+from schemas.prognosis import FeedMethod
 
 
 class FuelSettings(Schema):
-    pass
+    margin: float = Field(default=1.0, ge=0.5, le=10)
+    """Scales the fuel balance's thresholds. Higher gives later findings and fewer false ones."""
+    feed_method: FeedMethod = "optimal"
+    confirmed_cases: tuple[ConfirmedCase, ...] = ()
+    """The operator's own cases, which the six-sensor diagnosis learns too."""
+    slow_loss_kg_h: float = Field(default=30, gt=0)
+    """The least loss that is reported as a trend over an aircraft's flights."""

@@ -1,0 +1,121 @@
+"""Ticks: the seconds of a recording, summarised 16 at a time.
+
+Everything after this step works tick by tick, on a grid that the recording's start fixes. That is why the
+length of the blocks cannot change a finding.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from models.flight.readings import Reader, reader_for
+from models.flight.tracker import motion_keys
+from schemas.arrays import Counts, Mask, Samples, Series
+from schemas.profile import Profile
+from schemas.signals import Channels
+
+TICK_S = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where a profile's channels are in one kind of recording."""
+
+    profile: Profile
+    reader: Reader
+    rows: dict[str | None, int]
+    """The row of each of the profile's keys. The row of None is always NaN."""
+    summarised: int
+    """How many rows, from the first, the flight and fuel checks read."""
+    tick_s: int
+    """Longer than `TICK_S` where a gauge is sampled less often, as in a superframe."""
+
+    def rows_of(self, *keys: str | None) -> Counts:
+        return np.array([self.rows[key] for key in keys], np.int64)
+
+    @cached_property
+    def motion(self) -> Counts:
+        return self.rows_of(*motion_keys(self.profile.flight))
+
+    @cached_property
+    def quantities(self) -> Counts:
+        return self.rows_of(*(tank.quantity for tank in self.profile.fuel.tanks))
+
+    @cached_property
+    def flows(self) -> Counts:
+        return self.rows_of(*(engine.flow for engine in self.profile.fuel.engines))
+
+    @cached_property
+    def n1s(self) -> Counts:
+        return self.rows_of(*(engine.n1 for engine in self.profile.fuel.engines))
+
+    def lacks(self, *keys: str | None) -> list[str]:
+        return [key for key in dict.fromkeys(keys) if key and key not in self.reader.names]
+
+
+@lru_cache(maxsize=256)
+def layout_for(profile: Profile, channels: Channels) -> Layout:
+    fuel, roles = profile.fuel, profile.flight
+    unused = {key for engine in fuel.engines for key in (engine.n2, engine.egt)}
+    first = [None, *motion_keys(roles), roles.altitude, roles.pitch, *sorted(fuel.channel_keys() - unused)]
+    keys = tuple(dict.fromkeys([*first, *profile.channels]))
+    reader = reader_for(profile, channels, keys)
+    balanced = [*(tank.quantity for tank in fuel.tanks), *(engine.flow for engine in fuel.engines)]
+    periods_s = [1 / reader.rates_hz[key] for key in balanced if key in reader.rates_hz]
+    tick_s = math.ceil(max([TICK_S, *periods_s]) - 1e-6)
+    return Layout(profile, reader, {key: row for row, key in enumerate(keys)}, len(set(first)), tick_s)
+
+
+@dataclass(frozen=True, eq=False)
+class Ticks:
+    """Every array has a column for each tick. A reading is NaN if the tick has no valid sample of it."""
+
+    layout: Layout
+    ends_s: Counts
+    medians: Series
+    flows_kg_s: Series
+    """Each engine's mean."""
+    slosh_kg: Series
+    """Each gauge's interquartile range."""
+    valid_s: Counts
+    """For each row of the layout, the seconds that have a valid sample."""
+
+    def __len__(self) -> int:
+        return len(self.ends_s)
+
+    def __getitem__(self, key: str | None) -> Series:
+        values: Series = self.medians[self.layout.rows[key]]
+        return values
+
+    @cached_property
+    def levels_kg(self) -> Series:
+        return self.medians[self.layout.quantities]
+
+    def select(self, which: slice | Mask) -> "Ticks":
+        matrices = (self.medians, self.flows_kg_s, self.slosh_kg)
+        medians, flows_kg_s, slosh_kg = (matrix[:, which] for matrix in matrices)
+        return Ticks(self.layout, self.ends_s[which], medians, flows_kg_s, slosh_kg, self.valid_s[:, which])
+
+
+def summarise(readings: Samples, offset_s: int, layout: Layout) -> Ticks:
+    """`readings` must hold a whole number of ticks."""
+    by_tick = readings.reshape(len(readings), -1, layout.tick_s)
+    count = by_tick.shape[1]
+    valid_s = (by_tick == by_tick).sum(axis=2)
+    ordered = np.sort(by_tick[: layout.summarised], axis=2).astype(np.float64)  # NaN sorts last
+    flat, firsts = ordered.ravel(), np.arange(0, ordered.size, layout.tick_s).reshape(-1, count)
+    tanks, flows = layout.quantities, layout.flows
+    quarter = valid_s[tanks] // 4
+    upper_kg = flat[firsts[tanks] + np.maximum(valid_s[tanks] - 1 - quarter, 0)]
+    flow_s = valid_s[flows]
+    return Ticks(
+        layout,
+        ends_s=offset_s + layout.tick_s * np.arange(1, count + 1),
+        # Always a sample, never the mean of two, so that a gauge's step stays sharp.
+        medians=flat[firsts + valid_s[: layout.summarised] // 2],
+        flows_kg_s=np.fmax(ordered[flows], 0).sum(axis=2) / np.where(flow_s, flow_s, np.nan),
+        slosh_kg=upper_kg - flat[firsts[tanks] + quarter],
+        valid_s=valid_s,
+    )

@@ -1,0 +1,1 @@
+"""Scores the fuel checks on injected faults and healthy flights, beside the crew's rule."""

@@ -1,0 +1,1 @@
+"""The fuel checks that run on a flight as its ticks arrive."""

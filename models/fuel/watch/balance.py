@@ -1,0 +1,196 @@
+"""The balance check: opens an episode on the account's alarms, and takes one back on later evidence."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from models.flight.ticks import Layout, Ticks
+from models.fuel.watch.account import (
+    HISTORY_TICKS,
+    SLOSH,
+    TIME_S,
+    UNEXPLAINED,
+    Account,
+    Entries,
+    enter,
+    plumbing_of,
+)
+from models.fuel.watch.episodes import Episode, gauge_key, open_episode
+from models.fuel.watch.meters import Meters
+from models.fuel.watch.symptoms import Moment
+from models.fuel.watch.windows import Alarm, Windows, examine
+from schemas.arrays import Mask, Samples
+
+STEP_ABOVE = 0.75  # of the gauge's accuracy
+STEP_HOLDS_TICKS = 8
+RECOVERED_BELOW = 0.35  # of the greatest loss
+RECOVERED_FOR_S = 120
+STEP_WITHIN_S = 120  # a damped gauge takes up to this long over a step
+STILL_FOR_S = 300
+TRANSFER_SHOWS_ABOVE = 2.5  # of a side's gauge accuracy
+_FROZEN_TICKS = 6
+_LOSSES = (Alarm.LEFT_LOSS, Alarm.RIGHT_LOSS, Alarm.LOSS)
+_GAINS = (Alarm.LEFT_GAIN, Alarm.RIGHT_GAIN, Alarm.GAIN)
+
+
+@dataclass(frozen=True)
+class Jump:
+    tank: int
+    fall_kg: float
+    at_s: int
+    age_ticks: int = 0
+
+
+@dataclass(frozen=True)
+class LeakCourse:
+    """How the open leak has gone since it was found."""
+
+    peak_kg: float = 0.0
+    grew_at_s: int = 0
+    held_at_s: int = 0
+    """The last time that the loss had not recovered."""
+    ran_dry: bool = False
+
+
+@dataclass(frozen=True)
+class Balance:
+    account: Account = field(default_factory=Account)
+    episodes: tuple[Episode, ...] = ()
+    course: LeakCourse = LeakCourse()
+    jumps: tuple[Jump, ...] = ()
+    """Those that have yet to prove that they last."""
+    ignore_before_s: int = 0
+    gauge_failed_s: int | None = None
+    """From then on a leak cannot be told from a transfer."""
+
+    @property
+    def leak(self) -> Episode | None:
+        return next((episode for episode in self.episodes if episode.nature == "loss"), None)
+
+    def having(self, episode: Episode) -> "Balance":
+        return replace(self, episodes=(*(e for e in self.episodes if e.key != episode.key), episode))
+
+
+def check_balance(balance: Balance, ticks: Ticks, meters: Meters, margin: float) -> tuple[Balance, Mask]:
+    """The new state, and the ticks on which the check ran in full."""
+    account, entries = enter(balance.account, ticks, meters)
+    windows = examine(entries, ticks, margin)
+    balance = replace(balance, account=account)
+    if windows or balance.episodes or balance.jumps or entries.jumps_kg.any():
+        for tick in range(len(ticks)):
+            balance = _judge(balance, entries, windows, ticks, tick)
+    ran = entries.metered
+    if balance.gauge_failed_s is not None:
+        ran = ran & (ticks.ends_s <= balance.gauge_failed_s)
+    return balance, ran
+
+
+def _judge(balance: Balance, entries: Entries, windows: Windows | None, ticks: Ticks, tick: int) -> Balance:
+    end = entries.columns.shape[1] - entries.count + tick + 1
+    columns, layout = entries.columns[:, :end], ticks.layout
+    if balance.episodes and entries.entered[tick]:
+        balance = _follow(balance, columns[:, -1:], ticks, tick)
+    if balance.jumps or entries.jumps_kg[:, tick].any():
+        balance = _age_jumps(balance, entries, columns, ticks, tick)
+    if windows is None or balance.gauge_failed_s is not None:
+        return balance
+    starts = windows.starts[tick]
+    alarms = windows.alarms[:, tick] & (columns[TIME_S, starts] >= balance.ignore_before_s)
+    for alarm in np.flatnonzero(alarms.any(axis=1)).tolist():
+        if _is_news(balance, alarm, ticks, tick):
+            # The same columns whatever the blocks were: the flight's first, and the history's.
+            first = max(1, end - 1 - HISTORY_TICKS)
+            history = np.concatenate([columns[:, :1], columns[:, first:]], axis=1)
+            start = max(0, int(starts[alarms[alarm].argmax()]) - first + 1)
+            balance = _open(
+                balance, open_episode(alarm, history, start, Moment.at(ticks, tick), layout), history, layout
+            )
+    return balance
+
+
+def _is_news(balance: Balance, alarm: int, ticks: Ticks, tick: int) -> bool:
+    if alarm in _LOSSES or alarm in _GAINS:
+        return balance.leak is None and balance.gauge_failed_s is None
+    if alarm >= len(Alarm):
+        engine = ticks.layout.profile.fuel.engines[alarm - len(Alarm)]
+        return not any(e.nature == "engine" and e.place == engine.name for e in balance.episodes)
+    # A crew that evens out the wings moves fuel too, but towards balance.
+    plumbing, source = plumbing_of(ticks.layout), alarm - Alarm.FROM_LEFT
+    sides_kg = plumbing.tank_sides @ ticks.levels_kg[:, tick]
+    is_lopsided = sides_kg[1 - source] - sides_kg[source] > TRANSFER_SHOWS_ABOVE * plumbing.side_accuracy_kg
+    return bool(is_lopsided) and not any(episode.nature == "transfer" for episode in balance.episodes)
+
+
+def _open(balance: Balance, episode: Episode, history: Samples, layout: Layout) -> Balance:
+    now_s = episode.found.at_s
+    if episode.nature == "loss":
+        balance = replace(balance, course=LeakCourse(episode.size_kg, now_s, now_s))
+    elif episode.nature == "drift":
+        balance = replace(balance, gauge_failed_s=now_s)
+        if episode.tank is not None:
+            dropped_kg = history[plumbing_of(layout).drops][episode.tank, -_FROZEN_TICKS:]
+            episode = replace(episode, nature="drift" if np.ptp(dropped_kg) else "frozen")
+        if step := next((e for e in balance.episodes if e.key == episode.key), None):
+            episode = replace(episode, onset_s=step.onset_s, found=step.found, size_kg=step.size_kg)
+    return balance.having(episode)
+
+
+def _follow(balance: Balance, column: Samples, ticks: Ticks, tick: int) -> Balance:
+    layout, leak = ticks.layout, balance.leak
+    if leak and leak.tank is not None and not balance.course.ran_dry:
+        # Once the tank is empty its gauge can fall no further, and that is no recovery.
+        is_dry = ticks.levels_kg[leak.tank, tick] < plumbing_of(layout).accuracies_kg[leak.tank]
+        balance = replace(balance, course=replace(balance.course, ran_dry=True)) if is_dry else balance
+    ended = leak if balance.course.ran_dry else None
+    balance = replace(
+        balance, episodes=tuple(e if e is ended else e.followed(column, layout) for e in balance.episodes)
+    )
+    if (leak := balance.leak) and not ended:
+        return _review_leak(balance, leak, int(ticks.ends_s[tick]), layout)
+    return balance
+
+
+def _review_leak(balance: Balance, leak: Episode, now_s: int, layout: Layout) -> Balance:
+    course, lost_kg = balance.course, leak.track.last[1]
+    accuracy_kg = plumbing_of(layout).side_accuracy_kg
+    if lost_kg > course.peak_kg + accuracy_kg / 4:
+        course = replace(course, peak_kg=lost_kg, grew_at_s=now_s)
+    if lost_kg > RECOVERED_BELOW * course.peak_kg:
+        course = replace(course, held_at_s=now_s)
+    has_recovered = now_s - course.held_at_s >= RECOVERED_FOR_S
+    was_step = course.grew_at_s - leak.onset_s <= STEP_WITHIN_S and now_s - course.grew_at_s >= STILL_FOR_S
+    if not (has_recovered or was_step):
+        return replace(balance, course=course)
+    others = tuple(episode for episode in balance.episodes if episode is not leak)
+    balance = replace(balance, episodes=others, course=LeakCourse(), ignore_before_s=now_s)
+    return balance.having(
+        replace(leak, nature="recovered" if has_recovered else "step", size_kg=-course.peak_kg)
+    )
+
+
+def _age_jumps(balance: Balance, entries: Entries, columns: Samples, ticks: Ticks, tick: int) -> Balance:
+    layout, falls_kg = ticks.layout, entries.jumps_kg[:, tick]
+    least_kg = np.maximum(STEP_ABOVE * plumbing_of(layout).accuracies_kg, 4 * columns[SLOSH, -1])
+    at_s = int(columns[TIME_S, -1]) - layout.tick_s
+    new = [Jump(t, float(falls_kg[t]), at_s) for t in np.flatnonzero(np.abs(falls_kg) > least_kg).tolist()]
+    aged = [replace(jump, age_ticks=jump.age_ticks + 1) for jump in balance.jumps]
+    balance = replace(balance, jumps=(*(jump for jump in aged if jump.age_ticks < STEP_HOLDS_TICKS), *new))
+    for jump in aged:
+        if jump.age_ticks == STEP_HOLDS_TICKS:
+            balance = _confirm_step(
+                balance, jump, columns[:, -STEP_HOLDS_TICKS - 3 :], Moment.at(ticks, tick), layout
+            )
+    return balance
+
+
+def _confirm_step(balance: Balance, jump: Jump, columns: Samples, found: Moment, layout: Layout) -> Balance:
+    total_kg = columns[UNEXPLAINED].sum(axis=0)
+    has_lasted = abs((total_kg[-1] - total_kg[0]) / jump.fall_kg - 1) < 0.5
+    key = gauge_key(layout, jump.tank)
+    if not has_lasted or any(episode.key == key for episode in balance.episodes):
+        return balance
+    if balance.leak and balance.leak.tank == jump.tank and balance.course.ran_dry:
+        return balance
+    place = layout.profile.fuel.tanks[jump.tank].name
+    step = Episode(key, "step", place, found, None, jump.tank, ((0, -1), (1, -1)), -float(total_kg[0]))
+    return balance.having(replace(step, onset_s=jump.at_s, size_kg=-jump.fall_kg).followed(columns, layout))

@@ -1,0 +1,174 @@
+"""Bands the six sensors of each feed line, and asks the diagnosis about any pattern that lasts."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from models.flight.ticks import Layout, Ticks
+from models.fuel.watch.symptoms import SINCE, Moment, Symptom, Track
+from schemas.arrays import Counts, Series
+from schemas.diagnosis import ConfirmedCase, FailedPart
+
+LASTS_S = 45
+_SENSORS = 6
+_RUNS_DRY_BELOW = 0.05  # of capacity; an emptying tank upsets every sensor on its line
+_PARTS: dict[FailedPart | None, str] = {
+    "valve": "one-way valve fault",
+    "pump": "pump fault",
+    "pipeline": "pipeline leak",
+    "leak": "tank leak",
+    None: "sensors show an unknown pattern",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    part: FailedPart | None
+    """None for a pattern that the network does not know."""
+    onset_s: int
+    found: Moment
+    symptoms: str
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Line:
+    """A feed line that has shown something abnormal."""
+
+    number: int
+    bands: tuple[int, ...] = ()
+    lasted_s: int = 0
+    abnormal_since_s: int | None = None
+    diagnosed: tuple[Diagnosed, ...] = ()
+    track: Track = Track()
+    """Time, and each reading's distance from the middle of its band, in half-widths."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Wiring:
+    numbers: list[int]
+    rows: Counts
+    references: Counts
+    middles: Series
+    half_widths: Series
+    tanks: Counts
+    dry_kg: Series
+
+
+def line_channels(layout: Layout, number: int) -> list[str | None]:
+    return [
+        key for band in layout.profile.fuel.lines[number].bands for key in (band.channel, band.relative_to)
+    ]
+
+
+@lru_cache(maxsize=256)
+def _wiring(layout: Layout) -> _Wiring | None:
+    fuel = layout.profile.fuel
+    numbers = [
+        number for number in range(len(fuel.lines)) if not layout.lacks(*line_channels(layout, number))
+    ]
+    if not numbers:
+        return None
+    bands = [band for number in numbers for band in fuel.lines[number].bands]
+    lows, highs = np.array([band.normal for band in bands]).T[:, :, None]
+    tanks = [fuel.tank_number(fuel.lines[number].tank) for number in numbers]
+    return _Wiring(
+        numbers,
+        rows=layout.rows_of(*(band.channel for band in bands)),
+        references=layout.rows_of(*(band.relative_to for band in bands)),
+        middles=(lows + highs) / 2,
+        half_widths=(highs - lows) / 2,
+        tanks=np.array(tanks),
+        dry_kg=np.array([[_RUNS_DRY_BELOW * fuel.tanks[tank].capacity_kg] for tank in tanks]),
+    )
+
+
+def check_lines(
+    lines: tuple[Line, ...], ticks: Ticks, confirmed: tuple[ConfirmedCase, ...]
+) -> tuple[tuple[Line, ...], int]:
+    """The lines, and the number of ticks on which all of them could be read."""
+    if not (wiring := _wiring(ticks.layout)):
+        return lines, 0
+    has_reference = wiring.references[:, None] != ticks.layout.rows[None]
+    readings = ticks.medians[wiring.rows] - np.where(has_reference, ticks.medians[wiring.references], 0)
+    offsets = ((readings - wiring.middles) / wiring.half_widths).reshape(-1, _SENSORS, len(ticks))
+    # A dead gauge must not silence the five sensors that still work.
+    offsets[:, 0] = np.where(np.isnan(offsets[:, 0]), 0, offsets[:, 0])
+    readable = ~np.isnan(offsets.sum(axis=1))
+    usable = readable & ~(ticks.levels_kg[wiring.tanks] < wiring.dry_kg)
+    # The tank's level alone is the balance check's to judge.
+    abnormal = usable & (np.abs(offsets[:, 1:]) > 1).any(axis=1)
+    if lines or abnormal.any():
+        old, followed = {line.number: line for line in lines}, []
+        for row, number in enumerate(wiring.numbers):
+            line = old.get(number)
+            for tick in np.flatnonzero(usable[row]).tolist():
+                if abnormal[row, tick] or (line and line.diagnosed):
+                    line = _follow(
+                        line or Line(number), offsets[row, :, tick].tolist(), ticks, tick, confirmed
+                    )
+                else:
+                    line = None
+            followed += [line] if line else []
+        lines = tuple(followed)
+    return lines, int(readable.all(axis=0).sum())
+
+
+def _follow(
+    line: Line, offsets: list[float], ticks: Ticks, tick: int, confirmed: tuple[ConfirmedCase, ...]
+) -> Line:
+    tick_s, end_s = ticks.layout.tick_s, int(ticks.ends_s[tick])
+    bands = tuple((offset > 1) - (offset < -1) for offset in offsets)
+    lasted_s = tick_s + (line.lasted_s if bands == line.bands else 0)
+    since_s = (line.abnormal_since_s or end_s - tick_s) if any(bands[1:]) else None
+    line = Line(
+        line.number, bands, lasted_s, since_s, line.diagnosed, line.track.extended([(end_s, *offsets)])
+    )
+    if since_s is None or not LASTS_S <= lasted_s < LASTS_S + tick_s:
+        return line
+    from models.fuel.diagnosis import diagnose  # brings scikit-learn, which a healthy fleet never needs
+
+    diagnosis, found = diagnose(bands, confirmed), Moment.at(ticks, tick)
+    new = [
+        Diagnosed(fault.kind, since_s, found, diagnosis.symptoms, fault.confidence)
+        for fault in diagnosis.faults
+    ]
+    if diagnosis.verdict == "unknown":
+        new = [Diagnosed(None, since_s, found, diagnosis.symptoms, None)]
+    known = {each.part for each in line.diagnosed}
+    return replace(line, diagnosed=(*line.diagnosed, *(each for each in new if each.part not in known)))
+
+
+def describe_line(line: Line, layout: Layout) -> list[Symptom]:
+    """An unknown pattern is reported, as a sensor fault, only until the line has a named fault."""
+    fuel = layout.profile.fuel
+    feed_line = fuel.lines[line.number]
+    place, symptoms = feed_line.tank, []
+    for each in [each for each in line.diagnosed if each.part] or line.diagnosed:
+        sure = f" The network's output is {each.confidence:.2f}." if each.confidence else ""
+        candidates = {"valve": [1], "pump": [2, 3], "pipeline": [5], "leak": [0]}.get(
+            each.part or "", range(_SENSORS)
+        )
+        sensor = max(
+            candidates, key=lambda number: max(abs(point[1 + number]) for point in line.track.all_points)
+        )
+        label = f"{feed_line.bands[sensor].channel}; normal is -1 to 1"
+        symptoms.append(
+            Symptom(
+                key=f"line-{place}-{each.part or 'unknown'}",
+                kind=each.part or "gauge",
+                place=place,
+                severity="critical"
+                if each.part in ("leak", "pipeline")
+                else "warning"
+                if each.part
+                else "info",
+                onset_s=each.onset_s,
+                found=each.found,
+                evidence=f"{place} {_PARTS[each.part]} {SINCE}: {each.symptoms}.{sure}",
+                trace=line.track.as_trace(label, "", column=1 + sensor),
+                tank=fuel.tank_number(place),
+            )
+        )
+    return symptoms
