@@ -53,6 +53,7 @@ MAX_EPOCHS = 4000
 # Six nodes hold the paper's 11 rows but not the derived cases. The larger sizes are for an operator's cases.
 WIDER_HIDDEN_NODES = (12, 24, 48)
 WIDER_MOMENTUM = 0.9
+RATE_TIMES_NODES = 36  # a wider layer needs smaller steps
 DOUBTFUL = (0.2, 0.8)  # an output between these neither names a fault nor rules it out
 
 
@@ -112,7 +113,8 @@ class Diagnostician:
         patterns, targets = as_matrices(cases)
         network = improved_network().set_params(momentum=WIDER_MOMENTUM)
         for hidden_nodes in WIDER_HIDDEN_NODES:
-            if network.set_params(hidden_nodes=hidden_nodes).fit(patterns, targets).converged_:
+            network.set_params(hidden_nodes=hidden_nodes, learning_rate=RATE_TIMES_NODES / hidden_nodes)
+            if network.fit(patterns, targets).converged_:
                 break
         return cls(network, patterns, targets)
 

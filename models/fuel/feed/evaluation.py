@@ -13,9 +13,8 @@ from models.fuel.feed.plan import (
     Controller,
     Plan,
     TankCondition,
-    Tanks,
     endurance_h,
-    fit_to_demand,
+    flows_by_fuel_left,
     follow,
     unmanaged_flows,
 )
@@ -57,7 +56,7 @@ class FeedScore:
 
 
 def score_paper_case() -> list[PaperCase]:
-    controllers = {
+    controllers: dict[str, Controller] = {
         "no control": unmanaged_flows,
         "ANN as published": published_controller("ann"),
         "ANFIS as published": published_controller("anfis"),
@@ -89,7 +88,7 @@ def score_scenario(tank_count: int, faulty_count: int, case_count: int, seed: in
     learned = {"ANN": learned_controller("ann"), "ANFIS": learned_controller("anfis")}
     controllers: dict[str, Controller] = {
         "no control": unmanaged_flows,
-        "by fuel left": _by_fuel_left,
+        "by fuel left": flows_by_fuel_left,
         **learned,
     }
     plans = {
@@ -121,10 +120,6 @@ def score_scenario(tank_count: int, faulty_count: int, case_count: int, seed: in
         )
 
     return [score(name) for name in plans]
-
-
-def _by_fuel_left(tanks: Tanks, demand_kg_h: float) -> list[float]:
-    return fit_to_demand([tank.fuel_kg for tank in tanks], tanks, demand_kg_h)
 
 
 def _delivered(flows_kg_h: Sequence[float], case: FeedCase) -> float:

@@ -11,10 +11,11 @@ from itertools import permutations
 
 import numpy as np
 
-from models.fuel.feed.plan import Phase, Plan, Tanks, endurance_h
+from models.fuel.feed.plan import Phase, Plan, Tanks, endurance_h, flows_by_fuel_left, follow
 
 MOST_LEAKS_PERMUTED = 4
 _INSTANT_H = 1e-9
+_ROUNDING_KG_H = 1e-8
 
 
 def optimal_plan(tanks: Tanks, demand_kg_h: float) -> Plan:
@@ -28,7 +29,9 @@ def optimal_plan(tanks: Tanks, demand_kg_h: float) -> Plan:
     # Soonest dry first is the best order unless a pump's limit binds.
     leaking.sort(key=lambda index: tanks[index].hours_to_dry(0.0))
     orders = permutations(leaking) if len(leaking) <= MOST_LEAKS_PERMUTED else [tuple(leaking)]
-    return max((plan_for_order(tanks, order, demand_kg_h) for order in orders), key=endurance_h)
+    best = max((plan_for_order(tanks, order, demand_kg_h) for order in orders), key=endurance_h)
+    # The solver can lose a plan in rounding when the flows differ by many orders of magnitude.
+    return best or follow(flows_by_fuel_left, tanks, demand_kg_h)
 
 
 def _hours_supplied(tanks: Tanks, demand_kg_h: float, extra_kg: float = 0.0) -> float:
@@ -37,13 +40,12 @@ def _hours_supplied(tanks: Tanks, demand_kg_h: float, extra_kg: float = 0.0) -> 
         (tank.fuel_kg / tank.max_flow_kg_h, index) for index, tank in enumerate(tanks) if tank.can_feed
     )
     unmet_kg_h = demand_kg_h - sum(tanks[index].max_flow_kg_h for _, index in feeding)
-    rounding_kg_h = 1e-12 * sum(tanks[index].max_flow_kg_h for _, index in feeding)
     for dry_h, index in feeding:
-        if unmet_kg_h > rounding_kg_h and extra_kg <= unmet_kg_h * dry_h:
+        if unmet_kg_h > _ROUNDING_KG_H and extra_kg <= unmet_kg_h * dry_h:
             break
         extra_kg += tanks[index].fuel_kg
         unmet_kg_h += tanks[index].max_flow_kg_h
-    return extra_kg / unmet_kg_h if unmet_kg_h > rounding_kg_h else math.inf
+    return extra_kg / unmet_kg_h if unmet_kg_h > _ROUNDING_KG_H else math.inf
 
 
 def _plan_for_one_leak(tanks: Tanks, position: int, demand_kg_h: float) -> Plan:
@@ -109,6 +111,8 @@ def plan_for_order(tanks: Tanks, order: Sequence[int], demand_kg_h: float) -> Pl
             np.r_[np.zeros(phases * (count + 1)), fuel],
         ),
     ).x
+    if solution is None:
+        return []
     return _phases(solution[:phases].tolist(), solution[phases:].reshape(phases, count).tolist())
 
 

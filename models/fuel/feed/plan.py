@@ -69,6 +69,10 @@ def fit_to_demand(wishes: Sequence[float], tanks: Tanks, demand_kg_h: float) -> 
     return flows
 
 
+def flows_by_fuel_left(tanks: Tanks, demand_kg_h: float) -> list[float]:
+    return fit_to_demand([tank.fuel_kg for tank in tanks], tanks, demand_kg_h)
+
+
 def follow(controller: Controller, tanks: Tanks, demand_kg_h: float) -> Plan:
     """Asks the controller again whenever a tank runs dry, for as long as the demand can be met."""
     plan: Plan = []

@@ -9,7 +9,7 @@ from scipy.stats import nbinom
 from models.backpropagation import Floats
 from models.reliability.components.history import QUARTER, YEAR, Ints
 from models.reliability.components.inputs import Rows
-from models.reliability.components.methods import BASELINE, LEARNED, WEAR_OUT, Method, can_learn_from
+from models.reliability.components.methods import BASELINE, LEARNED, PLAIN, Method, can_learn_from
 
 COVERAGE = 0.9
 LEAST_TRIAL_REMOVALS = 30  # with fewer, the winner would be chosen by luck
@@ -54,9 +54,9 @@ def _choose(past: Rows, month: int) -> tuple[Method, float]:
     if trial.removals.sum() / QUARTER < LEAST_TRIAL_REMOVALS:
         return BASELINE, UNTRIED_DISPERSION
     learners = LEARNED if can_learn_from(training) and can_learn_from(past) else ()
-    forecasts = {method: method.forecast(training, trial) for method in (BASELINE, WEAR_OUT, *learners)}
+    forecasts = {method: method.forecast(training, trial) for method in PLAIN + learners}
     losses = {method: deviances(trial.removals, expected) for method, expected in forecasts.items()}
-    winner = min((BASELINE, WEAR_OUT), key=lambda method: losses[method].sum())
+    winner = min(PLAIN, key=lambda method: losses[method].sum())
     # The best of nine learners is flattered by chance, so it has to win by a standard error.
     challenger = min(losses, key=lambda method: losses[method].sum())
     gains = losses[winner] - losses[challenger]

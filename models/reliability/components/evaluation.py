@@ -11,7 +11,7 @@ from models.backpropagation import Floats
 from models.reliability.components.contest import Forecast, deviances, forecast_at, known_by
 from models.reliability.components.history import NOW, QUARTER, History, PartEvent, build_history
 from models.reliability.components.inputs import INPUTS, LEAST_MONTHS, Rows, build_rows
-from models.reliability.components.methods import BASELINE, LEARNED, WEAR_OUT, bounded, can_learn_from
+from models.reliability.components.methods import LEARNED, PLAIN, bounded, can_learn_from
 from models.reliability.components.relieff import relieff
 from models.reliability.months import months_from
 from models.simulation.parts import simulate_growing_fleet_hours, simulate_part_events
@@ -77,7 +77,7 @@ def evaluate_components(histories: Iterable[History], quarters: int) -> Evaluati
     trials = learnable or trials
     forecasts: defaultdict[str, list[Floats]] = defaultdict(list)
     for trial in trials:
-        for method in (BASELINE, WEAR_OUT, *(LEARNED if learnable else ())):
+        for method in PLAIN + (LEARNED if learnable else ()):
             forecasts[method.name].append(method.forecast(trial.training, trial.tested))
         forecasts[CHOSEN].append(trial.chosen.expected)
     removals = np.concatenate([trial.tested.removals for trial in trials])

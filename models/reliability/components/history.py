@@ -26,7 +26,7 @@ YEAR = 12
 
 @dataclass(frozen=True)
 class Removals:
-    """One entry for each removal."""
+    """One entry for each removal, in time order."""
 
     part: Ints
     month: Ints

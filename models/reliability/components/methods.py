@@ -77,6 +77,7 @@ Method = Plain | Learned
 
 BASELINE = Plain("hours × rate")
 WEAR_OUT = Plain("wear-out")
+PLAIN: tuple[Method, ...] = (BASELINE, WEAR_OUT)
 LEARNED = tuple(Learned(learner, how) for how in get_args(Preparation) for learner in get_args(Learner))
 
 

@@ -1,8 +1,9 @@
-"""Removals to expect from the ages of the units that are fitted, by a Weibull law for each part number.
+"""Removals to expect from the ages of the units that are fitted.
 
-Units still fitted and scheduled removals count as survivors. The scale has a closed form for a given shape,
-so the fit is an average over a few shapes, each weighted by its likelihood. It costs O(stints) once, and
-O(fitted units) for each forecast.
+Each part number has a Weibull law for wear, beside a share of removals that come at any age. Without that
+share, a few early removals would hide the wear. Units still fitted and scheduled removals count as survivors.
+The scale follows from the count of removals, so the fit is an average over a few shapes and shares, each
+weighted by its likelihood. A forecast costs O(fitted units + earlier removals).
 """
 
 import numpy as np
@@ -11,9 +12,11 @@ from scipy.special import softmax
 from models.backpropagation import Floats
 from models.reliability.components.history import MONTHS, NOW, History, Ints
 
-SHAPES = np.array([0.7, 1.0, 1.3, 1.7, 2.2, 2.9, 3.8])[:, None]
+SHAPES = np.array([0.7, 1.0, 1.4, 2.0, 2.8, 3.9])[:, None]
+_AGELESS = 1  # the row of SHAPES in which age does not matter
+AGELESS_SHARES = np.array([0.05, 0.3])[:, None, None]
 # A few removals cannot tell shapes apart, and then mild wear is the safest guess.
-_LOG_PRIOR = -0.5 * (np.log(SHAPES / 1.3) / 0.5) ** 2
+_LOG_PRIOR = -0.5 * (np.log(SHAPES / 1.4) / 0.6) ** 2
 _LEAST_AGE_H = 1.0
 _TINY = 1e-12
 
@@ -32,9 +35,10 @@ class WearOut:
 
         ages_h = np.maximum(self._flown_h(stints.tail, stints.end) - self._fitted_at_h, _LEAST_AGE_H)
         ended = np.flatnonzero(self._is_aged & (stints.end < MONTHS))
-        failed = removals.stint[self.has_age & ~removals.scheduled]
-        self._failures = self._running_total(failed, np.ones(len(failed)))
-        self._log_failure_ages = self._running_total(failed, np.log(ages_h[failed]))
+        is_failure = self.has_age & ~removals.scheduled
+        failed = removals.stint[is_failure]
+        self._failure_months, self._failed_parts = removals.month[is_failure], removals.part[is_failure]
+        self._wear_at_failure = SHAPES * ages_h[failed] ** (SHAPES - 1)
         self._ended_exposure = np.array([self._running_total(ended, row) for row in ages_h[ended] ** SHAPES])
 
     def expected(self, month: int, coming_h: Floats) -> Floats:
@@ -47,17 +51,22 @@ class WearOut:
 
         worn = ages_h**SHAPES
         exposure = self._ended_exposure[:, :, month] + self._by_part(part, worn) + _TINY
-        failures = self._failures[:, month]
-        log_likelihood = failures * np.log(SHAPES / exposure) + SHAPES * self._log_failure_ages[:, month]
+        failures, weights = self._fit(month, exposure)
         intensity = (failures / exposure)[:, part]
-        hazard = intensity * ((ages_h + ahead_h) ** SHAPES - worn) + _TINY
+        hazard = _with_ageless(intensity * ((ages_h + ahead_h) ** SHAPES - worn)) + _TINY
         chance = -np.expm1(-hazard)
-        # A replacement can fail in the hours that are left, at most at the part's long-run rate.
-        left_h = ahead_h * np.clip(1 / chance - 1 / hazard, 0.5, 1)
-        renewals = intensity * left_h**SHAPES
-        renewals = np.minimum(renewals, renewals ** (1 / SHAPES))
-        by_shape = self._by_part(part, chance * (1 + renewals))
-        return np.asarray((softmax(log_likelihood + _LOG_PRIOR, axis=0) * by_shape).sum(axis=0))
+        # A replacement can fail in the hours that are left: about half, or more if removals are frequent.
+        left_h = ahead_h * np.clip(1 / chance[0, _AGELESS] - 1 / hazard[0, _AGELESS], 0.5, 1)
+        renewals = np.minimum(_with_ageless(intensity * left_h**SHAPES), intensity[_AGELESS] * left_h)
+        return np.asarray((weights * self._by_part(part, chance * (1 + renewals))).sum(axis=(0, 1)))
+
+    def _fit(self, month: int, exposure: Floats) -> tuple[Ints, Floats]:
+        """Each part's failures by the end of `month`, and its weight for each ageless share and shape."""
+        known = np.searchsorted(self._failure_months, month, side="right")
+        part = self._failed_parts[:known]
+        densities = _with_ageless(self._wear_at_failure[:, :known] / exposure[:, part])
+        weights = softmax(self._by_part(part, np.log(densities)) + _LOG_PRIOR, axis=(0, 1))
+        return np.bincount(part, minlength=self._part_count), weights
 
     def _flown_h(self, tail: Ints, moment: Floats) -> Floats:
         month = np.clip(moment, 0, NOW).astype(int)
@@ -70,4 +79,13 @@ class WearOut:
         return totals.cumsum(axis=1)
 
     def _by_part(self, part: Ints, values: Floats) -> Floats:
-        return np.array([np.bincount(part, row, self._part_count) for row in values])
+        """Sums along the last axis."""
+        totals = [
+            np.bincount(part, values[index], self._part_count) for index in np.ndindex(values.shape[:-1])
+        ]
+        return np.reshape(totals, (*values.shape[:-1], self._part_count))
+
+
+def _with_ageless(by_shape: Floats) -> Floats:
+    """Blends each shape with the ageless one, and so adds a first axis for the shares."""
+    return np.asarray((1 - AGELESS_SHARES) * by_shape + AGELESS_SHARES * by_shape[_AGELESS])
