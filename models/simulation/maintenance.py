@@ -39,7 +39,7 @@ class FleetCharacter:
     interruptions_per_departure: float = 7 / 3654
     crew_reports_per_100h: float = 4.0
     unscheduled_per_100h: float = 2.5
-    health_spread: float = 0.8
+    health_spread: float = 0.9
     """The standard deviation of a chapter's log rate."""
     health_memory: float = 0.5
     """Its correlation with the month before."""

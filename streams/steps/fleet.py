@@ -55,7 +55,7 @@ def record_events(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
 
 
 def work_out(ledger: Ledger, settings: Settings, now: datetime) -> FleetFigures | None:
-    """Remakes what new events, changed settings or the closing of a month have put out of date. Only reads."""
+    """Remakes what new events, changed settings or a month's closing have put out of date. Only reads."""
     marks, states, now_s = stale_marks(ledger), fleet_states(ledger), now.timestamp()
     digest = _settings_digest(settings)
     due = marks.keys() | {

@@ -140,7 +140,7 @@ def _settle(ledger: Ledger, changes: Iterable[tuple[list[_Version], list[_Versio
 
 
 def _winner(versions: Sequence[_Version]) -> _Version | None:
-    """The highest revision. Within it a void wins, and after that the digest decides: arbitrary, but fixed."""
+    """The highest revision. Within it a void wins, and then the digest decides: arbitrary, but fixed."""
     if not versions:
         return None
     best = max(versions, key=lambda one: (one.revision, one.kind == VOID, one.digest, one.source, one.load))

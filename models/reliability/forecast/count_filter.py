@@ -18,12 +18,13 @@ from models.reliability.forecast.history import Floats, History
 
 LEVEL, SWING, SEASON, SIGNS = 0, 1, slice(2, 14), slice(14, None)
 
-SWING_MEMORY = 0.6
 FIRST_LEVEL_SD = 1.5
 SEASON_DRIFT = 0.005  # the share of the season's variance that is renewed each month
 HARMONIC_SHARES = (0.25, 0.35, 0.1, 0.1, 0.1, 0.1)
-OUTLIER_SIGMAS = 2.0
-LIKELIHOOD_MEMORY = 0.98
+OUTLIER_SIGMAS = 3.0
+LIKELIHOOD_MEMORY = 0.99
+DRIFT_COST = 25  # in log prior, for each unit of the standard deviation
+SWING_COST = 6
 WORST_SURPRISE = 4.0  # the most that one month can cost a filter against the best, in log likelihood
 
 
@@ -36,6 +37,10 @@ class Assumptions:
     swing: float
     noise: float
     season: float = 0.0
+    """Around `season_means`."""
+    season_means: tuple[float, ...] = (0.0,) * 12
+    swing_memory: float = 0.6
+    """The share of a swing that lasts into the next month."""
     sign_means: tuple[float, ...] = ()
     """The prior for each sign's weight."""
     sign_sds: tuple[float, ...] = ()
@@ -73,8 +78,10 @@ class _Filters:
         size = SIGNS.start + len(bank[0].sign_means)
         drift, swing, noise, season = np.array([(a.drift, a.swing, a.noise, a.season) for a in bank]).T ** 2
         self._noise = noise
+        self._memory = np.array([[assumed.swing_memory] for assumed in bank])
         self._means = np.zeros((len(bank), size))
         self._means[:, LEVEL] = first_level
+        self._means[:, SEASON] = [assumed.season_means for assumed in bank]
         self._means[:, SIGNS] = [assumed.sign_means for assumed in bank]
         self._covariances = np.zeros((len(bank), size, size))
         self._covariances[:, LEVEL, LEVEL] = FIRST_LEVEL_SD**2
@@ -84,13 +91,15 @@ class _Filters:
         self._covariances[:, of_signs, of_signs] = np.square([assumed.sign_sds for assumed in bank])
         self._renewal = SEASON_DRIFT * self._covariances[:, : SIGNS.start, : SIGNS.start]
         self._renewal[:, LEVEL, LEVEL] = drift
-        self._renewal[:, SWING, SWING] = swing * (1 - SWING_MEMORY**2)
+        self._renewal[:, SWING, SWING] = swing * (1 - self._memory[:, 0] ** 2)
         self._log_likelihoods = np.zeros(len(bank))
+        # A few interruptions a month cannot tell the filters apart, and then the calmest is the safest.
+        self._log_priors = -(DRIFT_COST * np.sqrt(drift) + SWING_COST * np.sqrt(swing))
 
     def advance(self) -> None:
-        self._means[:, SWING] *= SWING_MEMORY
-        self._covariances[:, SWING, :] *= SWING_MEMORY
-        self._covariances[:, :, SWING] *= SWING_MEMORY
+        self._means[:, [SWING]] *= self._memory
+        self._covariances[:, SWING, :] *= self._memory
+        self._covariances[:, :, SWING] *= self._memory
         self._covariances[:, : SIGNS.start, : SIGNS.start] += self._renewal
 
     def observe(self, loading: Floats, interruptions: float, departures: float) -> None:
@@ -112,8 +121,10 @@ class _Filters:
         self._covariances -= shared[:, :, None] * (shared * (resolved / variance)[:, None])[:, None, :]
 
     def forecast(self, loadings: Floats, horizons: Sequence[int]) -> Floats:
-        swings = self._means[:, [SWING]] * SWING_MEMORY ** np.array(horizons)
-        return np.asarray(np.exp(softmax(self._log_likelihoods) @ (self._means @ loadings.T + swings)))
+        swings = self._means[:, [SWING]] * self._memory ** np.array(horizons)
+        return np.asarray(
+            np.exp(softmax(self._log_priors + self._log_likelihoods) @ (self._means @ loadings.T + swings))
+        )
 
 
 def _season_correlation() -> Floats:

@@ -58,6 +58,9 @@ class History:
         figures = np.array(
             [[_figures(row.counts(ata)) for ata in (None, *chapters)] for row in rows], dtype=float
         )
+        # A month with no write-ups of a kind at all more likely lacks the records than the defects.
+        unrecorded = np.nansum(figures[:, :, 1:], axis=1, keepdims=True) == 0
+        rates = np.where(unrecorded, np.nan, figures[:, :, 1:])
         return cls(
             months=months,
             chapters=chapters,
@@ -65,8 +68,8 @@ class History:
             hours=np.array([row.flight_hours or None for row in rows], dtype=float),
             interruptions=figures[:, 0, 0],
             chapter_interruptions=figures[:, 1:, 0],
-            rates=figures[:, 0, 1:],
-            chapter_rates=figures[:, 1:, 1:],
+            rates=rates[:, 0],
+            chapter_rates=rates[:, 1:],
         )
 
     @property

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from models.reliability.forecast.combination import INTERVAL, JUDGED_MONTHS, SPREAD_MONTHS, combine, outlook
+from models.reliability.forecast.combination import JUDGED_MONTHS, combine
 from models.reliability.forecast.history import History
 from models.reliability.forecast.members import member_forecasts
 from models.reliability.forecast.network_member import HORIZONS
+from models.reliability.forecast.outlook import SPREAD_MONTHS, outlook
 from models.reliability.forecast.warning_signs import warning_signs
 from models.reliability.months import add_months
 from models.reliability.rates import leading_drivers
@@ -15,6 +16,7 @@ from models.reliability.tally import Tally
 from schemas.reliability import Driver, Forecast
 
 MODEL = "combination"
+INTERVAL = (0.05, 0.95)
 FULL_HISTORY_MONTHS = 24
 RECENT_MONTHS = 3
 
@@ -84,7 +86,7 @@ class Forecaster:
             target=target,
             chance_of_missing_target=target
             and round(counts.chance_of_more_than((1 - target) * departures), 4),
-            drivers=self._drivers(origin, weights["leading"]),
+            drivers=self._drivers(origin, weights["leading"] + weights["write_ups"]),
             weights={name: round(weight, 4) for name, weight in weights.items() if weight},
             history_months=len(flown),
             notes=self._notes(origin, len(flown)),

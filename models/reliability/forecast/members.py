@@ -1,7 +1,9 @@
 """The models that the published forecast combines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,29 +11,53 @@ from models.reliability.forecast.count_filter import Assumptions, filter_forecas
 from models.reliability.forecast.history import Floats, History
 from models.reliability.forecast.network_member import network_forecasts
 from models.reliability.forecast.warning_signs import WarningSigns
+from models.reliability.forecast.write_up_member import write_up_forecasts
+
+# The log rate of carrier-caused delays from January on, against the year around it: the mean of five US
+# airlines from August 2017 to July 2022 without the pandemic's first year (Bureau of Transportation Statistics).
+# A fleet's own season takes many years to learn. This one has a say only as far as it has fitted the fleet.
+NORTHERN_SEASON = (-0.06, -0.01, -0.11, -0.10, -0.02, 0.15, 0.21, 0.22, -0.14, -0.12, -0.12, 0.10)
 
 _UNSEASONAL = [
-    Assumptions(*sizes) for sizes in product((0.0, 0.02, 0.05, 0.1), (0.0, 0.1, 0.2), (0.02, 0.08, 0.16, 0.3))
+    Assumptions(drift, swing, noise, swing_memory=memory)
+    for drift, (swing, memory), noise in product(
+        (0.0, 0.03, 0.08), ((0.0, 0.0), (0.12, 0.6), (0.25, 0.85)), (0.02, 0.08, 0.16, 0.3)
+    )
 ]
-_SEASONAL = [
-    Assumptions(*sizes)
-    for sizes in product((0.0, 0.02, 0.05, 0.1), (0.0, 0.1, 0.2), (0.02, 0.08, 0.16, 0.3), (0.08, 0.2))
+_OWN_SEASON = [replace(assumed, season=size) for assumed in _UNSEASONAL for size in (0.08, 0.2)]
+_NORTHERN_SEASON = [
+    Assumptions(drift, swing, noise, 0.02, NORTHERN_SEASON, memory)
+    for drift, (swing, memory), noise in product((0.03, 0.08), ((0.15, 0.5), (0.25, 0.8)), (0.03, 0.08))
 ]
-# Drift, swing, noise and season: a steady fleet, a seasonal one, and two that the signs explain less well.
+
+# Fleets of which the signs tell all, all but a mild or a strong season, and only a part.
 _BESIDE_SIGNS = (
-    (0.005, 0.0, 0.05, 0.07),
-    (0.01, 0.0, 0.05, 0.2),
-    (0.03, 0.15, 0.1, 0.1),
-    (0.05, 0.1, 0.05, 0.15),
+    Assumptions(drift=0.0, swing=0.0, noise=0.03),
+    Assumptions(drift=0.005, swing=0.0, noise=0.05, season=0.08),
+    Assumptions(drift=0.01, swing=0.0, noise=0.05, season=0.2),
+    Assumptions(drift=0.04, swing=0.15, noise=0.1, season=0.1),
 )
-# The prior mean and deviation of the weights of crew reports, unscheduled work, the chapters together, and
-# each chapter apart.
+
+
+class _WayToLead(NamedTuple):
+    """Priors for the weights of the warning signs, each as a mean and a standard deviation."""
+
+    aircraft: tuple[float, float] = (0, 0)
+    weighted: tuple[float, float] = (0, 0)
+    each_chapter: tuple[float, float] = (0, 0)
+
+    def beside(self, assumed: Assumptions, chapters: int) -> Assumptions:
+        means, sds = zip(*[self.aircraft] * 2, self.weighted, *[self.each_chapter] * chapters, strict=True)
+        return replace(assumed, sign_means=means, sign_sds=sds)
+
+
 _WAYS_TO_LEAD = (
-    ((0.4, 0.4), (0.4, 0.4), (0.0, 0.0), 0.0),
-    ((0.0, 0.0), (0.0, 0.0), (0.9, 0.3), 0.0),
-    ((0.0, 0.0), (0.0, 0.0), (0.9, 0.3), 0.15),
-    ((0.1, 0.7), (0.1, 0.7), (0.5, 0.7), 0.0),
-    ((0.0, 0.3), (0.0, 0.3), (0.7, 0.7), 0.5),
+    _WayToLead(),
+    _WayToLead(aircraft=(0.5, 0.3)),
+    _WayToLead(weighted=(1, 0.2)),
+    _WayToLead(weighted=(1.2, 0.6), each_chapter=(0, 0.25)),
+    _WayToLead(weighted=(1.2, 1), each_chapter=(0, 0.7)),
+    _WayToLead(aircraft=(0.1, 0.7), weighted=(0.5, 0.7)),
 )
 
 
@@ -41,8 +67,10 @@ def member_forecasts(
     """Interruptions per departure by origin and horizon. NaN where a member has nothing to go on."""
     return {
         "counts": filter_forecasts(history, _UNSEASONAL, horizons),
-        "seasonal": filter_forecasts(history, _SEASONAL, horizons),
+        "seasonal": filter_forecasts(history, _OWN_SEASON, horizons),
+        "northern_season": filter_forecasts(history, _NORTHERN_SEASON, horizons),
         "leading": _leading_forecasts(history, signs, horizons),
+        "write_ups": np.hstack([write_up_forecasts(history, signs.write_ups, ahead) for ahead in horizons]),
         "rbf": network_forecasts(history, first_origin)[:, np.array(horizons) - 1],
     }
 
@@ -53,14 +81,8 @@ def _leading_forecasts(history: History, signs: WarningSigns, horizons: Sequence
     has_signs = (np.abs(columns) > 1e-9).any(axis=1, keepdims=True)
     if not has_signs.any():
         return np.full((len(columns), len(horizons)), np.nan)
-    chapters = len(history.chapters)
     bank = [
-        Assumptions(
-            *sizes,
-            sign_means=(*(mean for mean, _ in pooled), *[0.0] * chapters),
-            sign_sds=(*(sd for _, sd in pooled), *[chapter_sd] * chapters),
-        )
-        for sizes, (*pooled, chapter_sd) in product(_BESIDE_SIGNS, _WAYS_TO_LEAD)
+        way.beside(assumed, len(history.chapters)) for assumed, way in product(_BESIDE_SIGNS, _WAYS_TO_LEAD)
     ]
     forecasts = [filter_forecasts(history, bank, [horizon], columns) for horizon in horizons]
     return np.where(has_signs, np.hstack(forecasts), np.nan)

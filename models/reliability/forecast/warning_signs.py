@@ -12,6 +12,7 @@ from models.reliability.forecast.history import Floats, History
 MEMORY = 0.99  # a month's weight in the usual rates, relative to the next month's
 PRIOR_WRITE_UPS = 1.5  # a chapter with few write-ups is pulled towards its usual rate by this many more
 PRIOR_INTERRUPTIONS = 20  # until there are about this many, chapters' shares follow their write-ups
+WIDEST_RATIO = 10  # beyond this, a change in how defects are recorded is likelier than one in the aircraft
 HOURS_PER_DEPARTURE = 2.0  # only to judge how noisy rates are, in a table that gives no hours
 
 
@@ -29,6 +30,8 @@ class WarningSigns:
     """Each chapter's usual share of the interruptions."""
     ratios: Floats
     """Each chapter's rate over its usual rate: 1 in a usual month."""
+    write_ups: Floats
+    """Each chapter's write-ups per departure, steadied as the ratios are. 0 where they are not known."""
 
 
 def warning_signs(history: History) -> WarningSigns:
@@ -40,21 +43,22 @@ def warning_signs(history: History) -> WarningSigns:
         part.sum(axis=2) for part in _seen_and_usual(history.chapter_rates, hundreds[:, None, None])
     )
     ratios = _ratio(seen, usual)
-    prior = PRIOR_INTERRUPTIONS * _shares(_running_sum(seen))
-    shares = _shares(_running_sum(np.nan_to_num(history.chapter_interruptions)) + prior)
+    prior = PRIOR_INTERRUPTIONS * _shares(running_sum(seen))
+    shares = _shares(running_sum(np.nan_to_num(history.chapter_interruptions)) + prior)
     weighted = 1 + (shares * (ratios - 1)).sum(axis=1, keepdims=True)
     chapters = np.sqrt(shares) * (ratios - 1) / weighted
-    return WarningSigns(np.log(aircraft), np.log(weighted), chapters, shares, ratios)
+    write_ups = np.nan_to_num(ratios * usual / history.departures[:, None])
+    return WarningSigns(np.log(aircraft), np.log(weighted), chapters, shares, ratios, write_ups)
 
 
 def _seen_and_usual(rates: Floats, hundreds_of_hours: Floats) -> tuple[Floats, Floats]:
     """Counts of write-ups. Both are 0 where the rate is not known."""
     exposure = np.where(np.isfinite(rates), np.nan_to_num(hundreds_of_hours), 0)
     seen = np.nan_to_num(rates) * exposure
-    return seen, exposure * _running_sum(seen) / np.maximum(_running_sum(exposure), 1e-12)
+    return seen, exposure * running_sum(seen) / np.maximum(running_sum(exposure), 1e-12)
 
 
-def _running_sum(series: Floats) -> Floats:
+def running_sum(series: Floats) -> Floats:
     sums = series.copy()
     for row in range(1, len(sums)):
         sums[row] += MEMORY * sums[row - 1]
@@ -62,7 +66,7 @@ def _running_sum(series: Floats) -> Floats:
 
 
 def _ratio(seen: Floats, usual: Floats) -> Floats:
-    return (seen + PRIOR_WRITE_UPS) / (usual + PRIOR_WRITE_UPS)
+    return np.clip((seen + PRIOR_WRITE_UPS) / (usual + PRIOR_WRITE_UPS), 1 / WIDEST_RATIO, WIDEST_RATIO)
 
 
 def _shares(weights: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Scoring the MDR forecast, and the methods that it is measured against."""
