@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint soak bench constraints
+.PHONY: demo test lint soak bench docs constraints
 
 demo: $(VENV)/.product
 	@$(BIN)/qarwatch demo
@@ -18,10 +18,14 @@ lint: $(VENV)/.test
 	$(BIN)/lint-imports
 
 soak: $(VENV)/.test
-	$(BIN)/python -m tests.system.harness --faults 200
+	$(BIN)/python -m tests.system.harness --store sqlite --seed 1
+	$(BIN)/python -m tests.system.harness --store postgresql --seed 2
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks
+
+docs: $(VENV)/.product
+	$(BIN)/python -m schemas.asyncapi > docs/asyncapi.json
 
 constraints: $(VENV)/.test
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -3,6 +3,7 @@
 from pydantic import SecretStr
 
 from schemas.base import Schema
+from schemas.settings.alerts import AlertSettings, Subscriptions
 from schemas.settings.components import ComponentSettings
 from schemas.settings.fuel import FuelSettings
 from schemas.settings.kafka import KafkaSettings
@@ -22,3 +23,5 @@ class Settings(Schema):
     fuel: FuelSettings = FuelSettings()
     reliability: ReliabilitySettings = ReliabilitySettings()
     components: ComponentSettings = ComponentSettings()
+    alerts: AlertSettings = AlertSettings()
+    subscriptions: Subscriptions = ()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from schemas.alerts import Alert, Delivery
 from schemas.base import Finding
 from schemas.components import Component
 from schemas.dead_letters import DeadLetter
@@ -65,7 +66,7 @@ def _rate_notes(rate: Rate) -> str:
 
 
 def _mean_time(hours: float | None, is_lower_bound: bool) -> str | None:
-    return (hours and f"{'over ' if is_lower_bound else ''}{hours:,.0f}") or None
+    return None if hours is None else f"{'over ' if is_lower_bound else ''}{hours:,.0f}"
 
 
 LISTINGS: dict[str, Listing[Any]] = {
@@ -101,8 +102,8 @@ LISTINGS: dict[str, Listing[Any]] = {
             "Month": lambda r: r.month,
             "Hours": lambda r: _number(r.flight_hours),
             "Departures": lambda r: _number(r.departures),
-            "Delays": lambda r: r.delays,
-            "Cancelled": lambda r: r.cancellations,
+            "Delays": lambda r: _number(r.delays),
+            "Cancelled": lambda r: _number(r.cancellations),
             "MDR": lambda r: _percent(r.mdr),
             "Reports /100 h": lambda r: _number(r.crew_reports_per_100h, 2),
             "Unscheduled /100 h": lambda r: _number(r.unscheduled_per_100h, 2),
@@ -149,6 +150,30 @@ LISTINGS: dict[str, Listing[Any]] = {
             "Occasions": lambda r: r.occasions,
             "First (UTC)": lambda r: _minute(r.first),
             "Last (UTC)": lambda r: _minute(r.last),
+        },
+    ),
+    "alerts": Listing(
+        Alert,
+        ("is_open", "opened_at"),
+        {
+            "Id": lambda a: a.id,
+            "Opened (UTC)": lambda a: _minute(a.opened_at),
+            "Severity": lambda a: a.severity,
+            "State": lambda a: a.outcome or a.state,
+            "Summary": lambda a: a.summary,
+        },
+    ),
+    "deliveries": Listing(
+        Delivery,
+        ("queued_at",),
+        {
+            "Subscriber": lambda d: d.subscriber,
+            "Queued (UTC)": lambda d: _minute(d.queued_at),
+            "Alert": lambda d: d.alert,
+            "Change": lambda d: d.change,
+            "Status": lambda d: d.status,
+            "Attempts": lambda d: d.attempts,
+            "Error": lambda d: d.error,
         },
     ),
     "recordings": Listing(

@@ -7,6 +7,7 @@ nothing here, all seeks happen in the fetch loop, and each batch says which offs
 
 import asyncio
 import itertools
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -23,6 +24,8 @@ from faust.types import TP, ConsumerMessage
 from streams.store.partitions import Partition
 
 _FETCH_WAIT_MS = 250
+
+logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services chatter under their class's module
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,52 @@
-"""Creates the store's tables."""
+"""Creates the store's tables, or brings those of an earlier release up to date."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
+from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine, inspect, text
 
-from streams.store.schema import metadata
+from schemas.errors import Failure
+
+# Oldest first. Listed here so that opening a current store does not pay for importing Alembic.
+REVISIONS = ("0001",)
+MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 def bring_up_to_date(engine: Engine) -> None:
-    if engine.dialect.name != "sqlite":
-        metadata.create_all(engine)
-        return
-    with FileLock(f"{engine.url.database}.lock"):
-        with closing(engine.raw_connection()) as raw:
-            raw.cursor().execute("PRAGMA journal_mode=wal")
-        metadata.create_all(engine)
+    with engine.connect() as connection:
+        if _is_current(connection):
+            return
+    is_sqlite = engine.dialect.name == "sqlite"
+    # SQLite does not wait its turn to change the journal mode, so processes that start together need a lock.
+    with FileLock(f"{engine.url.database}.lock") if is_sqlite else nullcontext():
+        if is_sqlite:
+            with closing(engine.raw_connection()) as raw:
+                raw.cursor().execute("PRAGMA journal_mode=wal")
+        with engine.execution_options(writes=True).begin() as connection:
+            if not _is_current(connection):
+                _upgrade(connection)
+
+
+def _is_current(connection: Connection) -> bool:
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision not in REVISIONS:
+        raise Failure(
+            f"the store has format {revision}, from a newer qarwatch, and this one reads up to {REVISIONS[-1]}. "
+            "It was left untouched. Upgrade qarwatch."
+        )
+    return bool(revision == REVISIONS[-1])
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command, config
+
+    from streams.store.views import create_views, drop_views
+
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    drop_views(connection)
+    command.upgrade(alembic, "head")
+    create_views(connection)

@@ -10,7 +10,18 @@ from streams.cli.options import home_option, json_option
 if TYPE_CHECKING:
     from streams.home import Home
 
-KINDS = ("flights", "faults", "rates", "forecasts", "components", "repeats", "recordings", "rejects")
+KINDS = (
+    "flights",
+    "faults",
+    "rates",
+    "forecasts",
+    "components",
+    "repeats",
+    "alerts",
+    "deliveries",
+    "recordings",
+    "rejects",
+)
 
 
 @click.command("show")

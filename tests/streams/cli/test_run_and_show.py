@@ -1,0 +1,92 @@
+import csv
+import io
+import json
+
+import pytest
+
+from models.simulation.flights import simulate_flight
+from streams.cli.commands.show import KINDS
+from streams.cli.listings import LISTINGS
+from streams.sinks.recording_files import write_recording
+
+HEADER = "id,kind,fleet,time,hours,cycles,minutes\n"
+FLOWN = "u1,utilisation,737,2025-03-02,100,50,\n"
+DELAYS = ["d1,delay,737,2025-03-03,,,30\n", "d2,delay,737,2025-03-04,,,40\n"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "march.csv"
+    path.write_text("".join([HEADER, FLOWN, *DELAYS]))
+    return path
+
+
+@pytest.fixture
+def recording(tmp_path, profiles):
+    path = tmp_path / "flight.parquet"
+    write_recording(simulate_flight(profiles["nasa-jet"], tail="=N1", airborne_s=1800), path)
+    return path
+
+
+@pytest.fixture
+def shown(qarwatch):
+    return lambda *arguments: json.loads(qarwatch("show", *arguments, "--json").stdout)
+
+
+def delays(shown):
+    return [rate["delays"] for rate in shown("rates") if rate["ata"] is None]
+
+
+def test_a_bad_file_is_refused_by_name_and_the_others_go_through(qarwatch, shown, table, tmp_path):
+    (tmp_path / "broken.mat").write_bytes(b"MATLAB 5.0 MAT-file" + bytes(200))
+    result = qarwatch("run", tmp_path / "broken.mat", tmp_path / "absent.csv", table, status=1)
+    assert "broken.mat" in result.stderr
+    assert "absent.csv" in result.stderr
+    assert delays(shown) == [2]
+    assert [letter["origin"] for letter in shown("rejects")] == [str(tmp_path / "broken.mat")]
+
+
+def test_a_corrected_export_replaces_the_earlier_load(qarwatch, shown, table):
+    qarwatch("run", table)
+    table.write_text("".join([HEADER, FLOWN, DELAYS[0]]))
+    qarwatch("run", table, "--replace")
+    assert delays(shown) == [1]
+
+
+def test_an_export_with_a_rejected_row_replaces_nothing(qarwatch, shown, table):
+    qarwatch("run", table)
+    table.write_text("".join([HEADER, FLOWN, DELAYS[0], DELAYS[1].replace("40", "-40")]))
+    assert "row 4" in qarwatch("run", table, "--replace", status=1).stderr
+    assert delays(shown) == [2]
+
+
+def test_what_was_loaded_by_mistake_can_be_withdrawn_and_brought_back(qarwatch, shown, table, recording):
+    qarwatch("run", table, recording)
+    assert "processed before" in qarwatch("run", recording).stderr
+    assert "no event came from" in qarwatch("withdraw", "--table", "april.csv", status=1).stderr
+    qarwatch("withdraw", "--table", "march.csv", "--recording", shown("recordings")[0]["id"])
+    assert shown("flights") == shown("rates") == []
+    assert "--again" in qarwatch("run", recording).stderr
+    qarwatch("run", recording, "--again")
+    assert len(shown("flights")) == 1
+
+
+def test_csv_has_the_fields_of_json_and_keeps_text_as_text(qarwatch, shown, recording):
+    qarwatch("run", recording)
+    (row,) = csv.DictReader(io.StringIO(qarwatch("show", "flights", "--csv").stdout))
+    (record,) = shown("flights", "--tail", "=N1")
+    assert list(row) == list(record)
+    assert (row["tail"], json.loads(row["checks"])) == ("'=N1", record["checks"])
+    assert shown("flights", "--tail", "other") == []
+
+
+def test_every_kind_can_be_shown_before_there_is_a_store(qarwatch, shown, home):
+    assert set(KINDS) == set(LISTINGS)
+    for kind in KINDS:
+        assert shown(kind) == []
+    assert list(home.iterdir()) == []
+
+
+def test_a_misspelt_setting_is_named(qarwatch, home, table):
+    (home / "qarwatch.toml").write_text("[kafka]\npartitons = 3\n")
+    assert "kafka.partitons" in qarwatch("run", table, status=1).stderr

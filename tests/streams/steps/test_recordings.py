@@ -1,0 +1,182 @@
+"""Whatever the order, cutting or repetition of blocks, and wherever a restart falls, the findings are the same."""
+
+import random
+from dataclasses import replace
+from datetime import timedelta
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import func, select
+
+from models.simulation.faults import TankLeak
+from models.simulation.flights import simulate_flight
+from schemas.codec import encode_recording
+from schemas.errors import Refusal
+from schemas.faults import Fault
+from schemas.flights import Flight
+from schemas.frames import Recording, Withdrawal
+from schemas.recordings import RecordingSummary
+from schemas.settings import Settings
+from schemas.signals import Channel, Signals
+from streams.steps import recordings as recordings_module
+from streams.steps.pipeline import Pipeline
+from streams.store.database import Store
+from streams.store.tables.flights import held_blocks, recording_states
+
+
+@pytest.fixture(scope="module")
+def healthy(profiles):
+    return simulate_flight(profiles["nasa-jet"], tail="N1", airborne_s=4000)
+
+
+@pytest.fixture(scope="module")
+def leaking(profiles):
+    leak = TankLeak(tank="left wing", start_s=2200, rate_kg_h=1200)
+    return simulate_flight(profiles["nasa-jet"], faults=[leak], tail="N1", airborne_s=4000)
+
+
+@pytest.fixture(scope="module")
+def process(profiles, tmp_path_factory):
+    """Runs messages through a pipeline, restarting it before the numbered ones, and returns its store."""
+
+    def run(messages, restarts=(), store=None):
+        store = store or Store.open(tmp_path_factory.mktemp("store") / "store.db")
+        pipeline = Pipeline(store, Settings(), profiles)
+        run.repaired = []
+        for number, message in enumerate(messages):
+            if number in restarts:
+                pipeline.checkpoint()
+                pipeline = Pipeline(store, Settings(), profiles)
+            if isinstance(message, Withdrawal):
+                pipeline.recordings.withdraw(message)
+            else:
+                run.repaired += pipeline.recordings.take(message)
+        pipeline.checkpoint()
+        return store
+
+    return run
+
+
+def found(store, model):
+    with store.reading() as ledger:
+        return [finding.model_copy(update={"revision": 0}) for finding in ledger.find(model)]
+
+
+def results(store):
+    return found(store, Flight) + found(store, Fault)
+
+
+def blocks(recording, /, block_s=256, **info):
+    return list(
+        encode_recording(Recording(recording.info.model_copy(update=info), recording.samples), block_s)
+    )
+
+
+def download(recording, name, start_s, duration_s):
+    """Part of a recording, as a file of its own."""
+    part = replace(recording.signals.cut(start_s, duration_s), offset_s=0)
+    start = recording.info.start + timedelta(seconds=start_s)
+    return blocks(Recording(recording.info, part), recording=name, start=start)
+
+
+@pytest.fixture(scope="module")
+def expected(process, leaking):
+    everything = results(process(blocks(leaking)))
+    assert "leak" in {fault.kind for fault in everything[1:]}
+    return everything
+
+
+@settings(max_examples=6)
+@given(seed=st.integers())
+def test_repeats_and_restarts_change_nothing(process, leaking, expected, seed):
+    rng, messages = random.Random(seed), []
+    for block in blocks(leaking):
+        messages += [block, *rng.sample(messages, min(len(messages), rng.randint(0, 2)))]
+    store = process(messages, restarts=rng.sample(range(len(messages)), 4))
+    assert results(store) == expected
+    offsets = [block.received.block.signals.offset_s for block in process.repaired]
+    assert offsets == list(range(0, leaking.samples.duration_s, 256))
+
+
+def test_a_finished_recording_leaves_no_state_behind(process, leaking, expected, either_store):
+    process(blocks(leaking, 8), restarts=[101, 302], store=either_store)
+    assert [each.id for each in results(either_store)] == [each.id for each in expected]
+    with either_store.reading() as ledger:
+        assert [
+            ledger.connection.scalar(select(func.count()).select_from(t))
+            for t in (recording_states, held_blocks)
+        ] == [0, 0]
+
+
+def test_recordings_pushed_out_of_memory_go_on_from_the_store(
+    profiles, store, leaking, expected, monkeypatch
+):
+    monkeypatch.setattr(recordings_module, "MAX_HELD_BYTES", -1)
+    pipeline = Pipeline(store, Settings(), profiles)
+    for block in blocks(leaking):
+        pipeline.recordings.take(block)
+        pipeline.checkpoint()
+    assert results(store) == expected
+
+
+def test_a_feed_that_resumes_with_other_block_lengths_loses_nothing(process, healthy):
+    process(blocks(healthy, 100)[:7] + blocks(healthy, 256))
+    spans = [block.received.block.signals for block in process.repaired]
+    assert [span.offset_s for span in spans[1:]] == [span.end_s for span in spans[:-1]]
+    assert spans[-1].end_s == healthy.samples.duration_s
+
+
+def test_a_lost_block_is_a_gap_and_not_a_leak(process, healthy):
+    messages = blocks(healthy)
+    store = process(messages[:8] + messages[10:])
+    assert found(store, Fault) == []
+    assert found(store, Flight)[0].airborne_s == pytest.approx(4000, abs=10)
+
+
+def test_overlapping_downloads_count_once_in_any_order(process, leaking, expected):
+    downloads = [blocks(leaking), download(leaking, "early", 0, 3400), download(leaking, "late", 1500, 9000)]
+    for order in permutations(downloads):
+        messages = [block for each in order for block in each]
+        assert results(process(messages, restarts=[len(order[0]), len(messages) - len(order[2])])) == expected
+
+
+def test_a_leak_seen_only_by_the_shorter_download_stands(process, leaking):
+    store = process(download(leaking, "long", 0, 2150) + download(leaking, "short", 2000, 1200))
+    (flight,) = found(store, Flight)
+    (leak,) = [fault for fault in found(store, Fault) if fault.kind == "leak"]
+    assert (flight.recording, leak.recording, leak.flight) == ("long", "short", flight.id)
+
+
+def test_a_higher_revision_replaces_the_results_and_a_lower_one_is_ignored(process, leaking, healthy):
+    store = process(
+        blocks(leaking, recording="r") + blocks(healthy, recording="r", revision=1), restarts=[25]
+    )
+    process(blocks(leaking, recording="r"), store=store)
+    assert (len(found(store, Flight)), found(store, Fault)) == (1, [])
+
+
+def test_a_withdrawn_recording_stays_out_until_a_higher_revision(process, leaking, expected):
+    withdrawal = Withdrawal(tail="N1", recording=leaking.info.recording, revision=5)
+    store = process(blocks(leaking))
+    assert results(process([withdrawal, *blocks(leaking, revision=5)], store=store)) == []
+    assert results(process(blocks(leaking, revision=6), store=store)) == expected
+
+
+def test_channels_that_change_in_mid_recording_are_refused(process, healthy):
+    other = Recording(healthy.info, Signals.from_channels([Channel("x", "", 1, healthy.signals["ALT"])]))
+    with pytest.raises(Refusal, match="channels differ"):
+        process([blocks(healthy)[0], blocks(other)[1]])
+
+
+def test_a_recording_without_a_profile_says_that_it_was_not_checked(process, healthy):
+    store = process(
+        blocks(
+            Recording(healthy.info, Signals.from_channels([Channel("x", "", 1, healthy.signals["ALT"])])),
+            profile=None,
+        )
+    )
+    assert [(summary.status, summary.profile) for summary in found(store, RecordingSummary)] == [
+        ("done", None)
+    ]

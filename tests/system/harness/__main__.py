@@ -1,0 +1,62 @@
+"""The long run: `make soak`. It uses the default session timeout, so that its recovery times are a user's."""
+
+import random
+import statistics
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from schemas.settings.kafka import KafkaSettings
+from streams.kafka.broker import LocalBroker
+from streams.processes import free_port, stop_children
+from tests.servers import Postgres
+from tests.system.harness.faults import FAULTS
+from tests.system.harness.rig import Rig
+
+LONG_OUTAGE = "kill the broker for minutes"
+
+
+def schedule(count, store, seed):
+    """Every kind of fault in turn, shuffled, and the long outage once."""
+    left_out = {LONG_OUTAGE, "restart the database" if store == "sqlite" else None}
+    kinds = [name for name in FAULTS if name not in left_out]
+    faults = [LONG_OUTAGE, *(kinds * count)][:count]
+    random.Random(seed).shuffle(faults)
+    return faults
+
+
+@click.command()
+@click.option("--faults", "count", default=100, show_default=True)
+@click.option("--store", type=click.Choice(["sqlite", "postgresql"]), default="sqlite", show_default=True)
+@click.option("--seed", default=1, show_default=True)
+def main(count, store, seed):
+    folder = Path(tempfile.mkdtemp(prefix="qarwatch-soak-"))
+    print(f"{count} faults on {store}, with logs in {folder}", flush=True)
+    with ExitStack() as stack:
+        broker = LocalBroker(folder / "kafka", free_port(), folder / "kafka.log")
+        broker.start()
+        stack.callback(lambda: stop_children([broker.process], grace_s=0))
+        postgres = Postgres() if store == "postgresql" else None
+        if postgres:
+            stack.callback(postgres.remove)
+        timeout_s = KafkaSettings().session_timeout_s
+        rig = stack.enter_context(Rig(folder, broker, postgres, seed, session_timeout_s=timeout_s))
+        differences = rig.differences_after(
+            schedule(count, store, seed),
+            lambda name, took_s: print(f"{took_s:5.1f} s after: {name}", flush=True),
+        )
+    print(*differences, sep="\n")
+    for reason, times in Counter(reason[:70] for reason in rig.exits).most_common():
+        print(f"{times:4} exits: {reason}")
+    print(f"{count} faults, {len(rig.traffic.blocks):,} blocks, {len(differences)} differences")
+    print(
+        f"Caught up again in {statistics.median(rig.recoveries_s):.1f} s, and {max(rig.recoveries_s):.1f} s at worst"
+    )
+    print(f"SIGTERM took {max(rig.stops_s, default=0):.1f} s at worst")
+    raise SystemExit(bool(differences))
+
+
+main()

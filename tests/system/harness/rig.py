@@ -1,0 +1,184 @@
+"""Three supervised workers, their servers and a subscriber, and the comparison with a quiet `run`."""
+
+import json
+import os
+import random
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from schemas.alerts import Alert, Delivery
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Failure
+from schemas.repaired import decode_repaired
+from schemas.topics import Topic
+from streams.kafka.connection import administering
+from streams.kafka.continuity import view_inputs
+from streams.store.partitions import stored_offsets
+from streams.store.schema import FINDING_TABLES
+from tests.needs import PROJECT
+from tests.servers import wait_for
+from tests.system.harness.faults import FAULTS
+from tests.system.harness.traffic import Traffic
+from tests.system.site import Site
+
+COMPARED = ("flights", "faults", "rates", "forecasts", "components", "repeats", "recordings")
+
+
+class Subscriber(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Rig:
+    def __init__(self, folder, broker, postgres=None, seed=0, fence=True, workers=3, **kafka):
+        self.folder, self.broker, self.postgres = folder, broker, postgres
+        self.random = random.Random(seed)
+        self.subscriber = ThreadingHTTPServer(("127.0.0.1", 0), Subscriber)
+        self.subscriber.received = []
+        threading.Thread(target=self.subscriber.serve_forever, daemon=True).start()
+        subscription = f'[alerts]\nsettle_s = 2\n[[subscriptions]]\nname = "harness"\nurl = "http://127.0.0.1:{self.subscriber.server_port}/"'
+        self.store_url = postgres and postgres.new_database()
+        self.site = Site(folder / "workers", broker.address, self.store_url, subscription, **kafka)
+        self.traps = folder / "traps"
+        self.traps.mkdir()
+        self.program = (sys.executable, "-m", "tests.system.harness.trapped")
+        self.environment = os.environ | {"TRAPS": str(self.traps), "PYTHONPATH": str(PROJECT)}
+        if not fence:
+            self.environment["NO_FENCE"] = "1"
+        self.traffic = Traffic(self.site, folder / "input", seed)
+        self.recoveries_s, self.stops_s, self.exits = [], [], []
+        for _ in range(workers):
+            self.add_worker()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.site.close()
+        self.subscriber.shutdown()
+
+    def differences_after(self, faults, on_fault=lambda name, recovery_s: None):
+        self.until(lambda: all(worker.is_ready for worker in self.site.workers), "the workers to start")
+        self.traffic.start()
+        self.wait_for_progress()
+        for name in faults:
+            FAULTS[name](self)
+            started_s = time.monotonic()
+            self.wait_for_progress()
+            self.recoveries_s.append(time.monotonic() - started_s)
+            on_fault(name, self.recoveries_s[-1])
+        self.traffic.finish()
+        self.until(self.site.is_drained, "the backlog to clear")
+        return list(self._differences())
+
+    def add_worker(self):
+        self.site.start_worker(program=self.program, environment=self.environment, wait=False)
+
+    def running(self):
+        return self.until(lambda: [w.process for w in self.site.workers if w.process], "a worker to run")
+
+    def spring(self, trap, action):
+        """Arms a trap in every worker, and returns the process that ran into it first."""
+        armed = {}
+
+        def sprung():
+            for process in {worker.process for worker in self.site.workers if worker.process} - armed.keys():
+                armed[process] = self.traps / f"{process.pid}-{trap}-{action.name}"
+                armed[process].touch()
+            return [process for process, file in armed.items() if not file.exists()]
+
+        first, *_ = self.until(sprung, f"the trap {trap}")
+        for process, file in armed.items():
+            try:
+                file.unlink()
+            except FileNotFoundError:
+                if action == signal.SIGSTOP and process is not first:
+                    time.sleep(0.2)
+                    process.send_signal(signal.SIGCONT)
+        return first
+
+    def wait(self, duration_s):
+        end_s = time.monotonic() + duration_s
+        self.until(lambda: time.monotonic() > end_s, "time to pass", duration_s + 60)
+
+    def wait_for_progress(self):
+        """Until the store holds, for every partition, all that Kafka had a moment after this call."""
+        time.sleep(1)
+        ends = self.until(self._end_offsets, "Kafka to answer")
+
+        def has_passed():
+            with self.site.store.reading() as ledger:
+                stored = stored_offsets(ledger)
+            return all(stored[partition] >= end for partition, end in ends.items())
+
+        self.until(has_passed, "work to resume")
+
+    def until(self, condition, what, timeout_s=200):
+        """Restarts the workers that exit meanwhile, as any deployment does."""
+
+        def tended():
+            self.exits += [reason for worker in self.site.workers if (reason := worker.tend()) is not None]
+            with suppress(Failure):
+                return condition()
+
+        return wait_for(tended, timeout_s, what)
+
+    def _end_offsets(self):
+        with administering(self.site.kafka) as admin:
+            views = view_inputs(admin, self.site.kafka).values()
+        return {(view.name, number): held.stop for view in views for number, held in view.offsets.items()}
+
+    def _differences(self):
+        quiet = Site(self.folder / "quiet", self.broker.address)
+        quiet.qarwatch("run", self.traffic.folder)
+        for model, table in FINDING_TABLES.items():
+            stored = self.site.find(model)
+            if table.name in COMPARED:
+                expected = _documents(quiet.find(model))
+                assert expected or table.name == "repeats", f"the input gave no {table.name} to compare"
+                yield from _compare(table.name, _documents(stored), expected)
+            if model.topic:
+                on_topic = {
+                    id_: finding["revision"] for id_, finding in self.site.latest(model.topic).items()
+                }
+                yield from _compare(
+                    model.topic, on_topic, {finding.id: finding.revision for finding in stored}
+                )
+        yield from self._alert_differences(quiet)
+        blocks = (decode_repaired(payload).received.block for payload in self.site.read(Topic.REPAIRED))
+        repaired = {(block.info.tail, block.info.recording, block.signals.offset_s) for block in blocks}
+        yield from (f"qar.repaired differs in {block}" for block in repaired ^ self.traffic.blocks)
+        if len(letters := self.site.find(DeadLetter)) < self.traffic.corrupt:
+            yield f"{self.traffic.corrupt} corrupt messages made {len(letters)} dead letters"
+        quiet.close()
+
+    def _alert_differences(self, quiet):
+        def alerts_of(site):
+            return {
+                alert.id: alert.kind for alert in site.find(Alert) if alert.family == "fuel" or alert.is_open
+            }
+
+        expected = alerts_of(quiet)
+        yield from _compare("alert", alerts_of(self.site), expected)
+        self.until(lambda: not self.site.find(Delivery, status="pending"), "the deliveries")
+        told = {message["data"]["alert"]["id"] for message in self.subscriber.received}
+        yield from (f"the subscriber missed {id_}" for id_ in expected.keys() - told)
+
+
+def _documents(findings):
+    return {finding.id: finding.model_dump(exclude={"revision"}) for finding in findings}
+
+
+def _compare(what, found, expected):
+    for id_ in sorted(found.keys() | expected.keys()):
+        if found.get(id_) != expected.get(id_):
+            yield f"{what} {id_}: {found.get(id_)} instead of {expected.get(id_)}"[:3000]

@@ -1,0 +1,75 @@
+"""qarwatch, with traps around the checkpoint. A file named for the process and a trap arms it once."""
+
+import os
+import signal
+from pathlib import Path
+
+from streams.cli.app import main
+from streams.kafka.intake import Intake
+from streams.kafka.publisher import Publisher
+from streams.steps import pipeline
+from streams.steps.recordings import Recordings
+from streams.store import outbox, partitions
+from streams.store.tables.pipeline import partitions as partitions_table
+
+
+def spring(trap):
+    for action in (signal.SIGKILL, signal.SIGSTOP):
+        armed = Path(os.environ["TRAPS"]) / f"{os.getpid()}-{trap}-{action.name}"
+        if armed.exists():
+            armed.unlink()
+            os.kill(os.getpid(), action)
+
+
+def trap(owner, name, before=None, after=None, only_if=lambda *arguments: True):
+    original = getattr(owner, name)
+
+    def trapped(*arguments, **keywords):
+        applies = only_if(*arguments)
+        if applies and before:
+            spring(before)
+        result = original(*arguments, **keywords)
+        if applies and after:
+            spring(after)
+        return result
+
+    setattr(owner, name, trapped)
+
+
+def advance_without_fence(ledger, claims):
+    stored = partitions._stored(ledger)
+    rows = [
+        p._asdict() | {"epoch": stored[p].epoch, "next_offset": held.next_offset}
+        for p, held in claims.items()
+    ]
+    ledger.upsert(partitions_table, rows)
+
+
+def die_in_mid_file():
+    take_block = Publisher.take_block
+
+    def take_some(publisher, received):
+        take_block(publisher, received)
+        if received.block.signals.offset_s > 2000:
+            publisher.settle()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    Publisher.take_block = take_some
+
+
+if __name__ == "__main__":
+    trap(Intake, "take", after="before_sending")
+    trap(
+        Intake,
+        "checkpoint",
+        "before_commit",
+        "after_commit",
+        lambda intake, _: intake.pipeline.recordings.has_unsaved,
+    )
+    trap(Recordings, "save", after="in_transaction")
+    trap(outbox, "claim_unsent", after="in_outbox_claim")
+    trap(outbox, "mark_sent", before="after_outbox_send")
+    if os.environ.get("NO_FENCE"):
+        pipeline.advance = advance_without_fence
+    die_in_mid_file()
+    main()

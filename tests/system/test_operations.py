@@ -1,0 +1,225 @@
+"""What an operator meets in months of running: restores, lost input, other producers and failing steps."""
+
+import gzip
+import json
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import urllib.request
+from contextlib import closing
+
+import jsonschema
+import pytest
+from kafka import KafkaProducer, TopicPartition
+from kafka.errors import KafkaError
+
+from models.simulation.flights import simulate_flight
+from schemas.codec import encode_recording
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Failure
+from schemas.flights import Flight
+from schemas.recordings import RecordingSummary
+from schemas.topics import Topic
+from streams.kafka.connection import administering, client_options
+from streams.kafka.continuity import prepare
+from streams.kafka.topics import partition_of
+from streams.processes import free_port, stop_children
+from streams.store.partitions import Partition, advance, claim, stored_offsets
+from tests.needs import PROJECT, need
+from tests.servers import wait_for
+from tests.system.site import scrape, total
+
+
+@pytest.fixture
+def blocks_of(profiles):
+    def blocks(tail):
+        recording = simulate_flight(profiles["nasa-jet"], tail=tail, airborne_s=1800)
+        return [(tail, received.payload) for received in encode_recording(recording)]
+
+    return blocks
+
+
+def stop(site, worker):
+    site.workers.remove(worker)
+    stop_children([worker.process], grace_s=30)
+    return worker.process.returncode
+
+
+def test_a_store_restored_from_backup_catches_up(site, blocks_of, tmp_path):
+    worker, blocks = site.start_worker(), blocks_of("A") + blocks_of("B")
+    site.produce(Topic.FRAMES, blocks[:4])
+    site.drain()
+    live, backup = site.path / "qarwatch.db", tmp_path / "backup.db"
+    with closing(sqlite3.connect(live)) as source, closing(sqlite3.connect(backup)) as target:
+        source.backup(target)
+    site.produce(Topic.FRAMES, blocks[4:])
+    site.drain()
+    whole = site.show("flights")
+    assert stop(site, worker) == 0
+
+    with closing(sqlite3.connect(backup)) as source, closing(sqlite3.connect(live)) as target:
+        source.backup(target)
+    assert site.show("flights") != whole
+    site.start_worker()
+    site.drain()
+    assert site.show("flights") == whole
+
+
+def test_input_lost_to_retention_stops_the_worker_until_the_loss_is_accepted(site, blocks_of):
+    prepare(site.store, site.kafka, accept_loss=False)
+    site.produce(Topic.FRAMES, blocks_of("A"))
+    partition = Partition(site.kafka.name_of(Topic.FRAMES), partition_of("A", 3))
+    with administering(site.kafka) as admin:
+        admin.delete_records({TopicPartition(*partition): 3})
+
+    assert "dropped offsets 0 to 2" in site.qarwatch("worker", "--metrics-port", 0, status=1).stderr
+    prepare(site.store, site.kafka, accept_loss=True)
+    assert "dropped offsets 0 to 2" in site.find(DeadLetter)[0].reason
+    with site.store.reading() as ledger:
+        assert stored_offsets(ledger)[partition] == 3
+
+
+def test_a_changed_partition_count_is_refused_by_name(site):
+    prepare(site.store, site.kafka, accept_loss=False)
+    with administering(site.kafka) as admin:
+        admin.create_partitions({site.kafka.name_of(Topic.FRAMES): 5})
+        wait_for(lambda: len(admin.describe_topics([site.kafka.name_of(Topic.FRAMES)])[0]["partitions"]) == 5)
+    with pytest.raises(Failure, match="from 3 to 5 partitions"):
+        prepare(site.store, site.kafka, accept_loss=False)
+
+
+def test_a_recreated_topic_is_read_from_its_start_and_reported(site):
+    prepare(site.store, site.kafka, accept_loss=False)
+    partition = Partition(site.kafka.name_of(Topic.FRAMES), 0)
+    with site.store.writing() as ledger:
+        claims = claim(ledger, [partition])
+        claims[partition].next_offset = 40
+        advance(ledger, claims)
+    with administering(site.kafka) as admin:
+        admin.delete_topics([partition.topic])
+        wait_for(lambda: partition.topic not in admin.list_topics())
+
+    prepare(site.store, site.kafka, accept_loss=False)
+    assert "created anew" in site.find(DeadLetter)[0].reason
+    with site.store.writing() as ledger:
+        assert stored_offsets(ledger)[partition] == 0
+        with pytest.raises(Failure, match="taken over"):
+            advance(ledger, claims)
+
+
+def test_two_stores_on_the_same_topics_never_share_a_group(new_site):
+    first = new_site()
+    second = new_site(topic_prefix=first.kafka.topic_prefix)
+    groups = [prepare(site.store, site.kafka, accept_loss=False)[0] for site in (first, second, first)]
+    assert groups[0] == groups[2] != groups[1]
+
+
+def test_other_producers_work_and_a_bomb_does_not(site, blocks_of):
+    need(shutil.which("kcat"), "kcat")
+    worker = site.start_worker()
+    frames = site.kafka.name_of(Topic.FRAMES)
+    for codec in ("gzip", "snappy", "lz4", "zstd"):
+        lines = "".join(f"{codec}|{json.dumps(frame)}\n" for frame in frames_by_the_document(codec))
+        kcat = ["kcat", "-P", "-b", site.kafka.broker, "-t", frames, "-K|", "-z", codec]
+        subprocess.run([*kcat, "-X", "partitioner=murmur2_random"], input=lines, text=True, check=True)
+    with closing(KafkaProducer(**client_options(site.kafka), transactional_id=frames)) as producer:
+        producer.init_transactions()
+        for tail, end in (
+            ("ABORTED", producer.abort_transaction),
+            ("COMMITTED", producer.commit_transaction),
+        ):
+            producer.begin_transaction()
+            for key, value in blocks_of(tail):
+                producer.send(frames, value, key.encode())
+            producer.flush()
+            end()
+    bomb = bytes(100_000_000)
+    assert len(gzip.compress(bomb, 1)) < 1_000_000
+    with pytest.raises(KafkaError):
+        site.produce(Topic.FRAMES, [("X", bomb)], compression_type="gzip", max_request_size=2 * len(bomb))
+    site.drain()
+
+    done = {summary.tail for summary in site.find(RecordingSummary, status="done")}
+    assert done == {"gzip", "snappy", "lz4", "zstd", "COMMITTED"}
+    assert [flight.tail for flight in site.find(Flight)] == ["COMMITTED"]
+    assert site.find(DeadLetter) == []
+    lags = wait_for(lambda: [s for s in scrape(worker.metrics_port) if s.name == "qarwatch_lag_messages"])
+    assert len(lags) == 4
+    wait_for(lambda: total(scrape(worker.metrics_port), "qarwatch_lag_messages") == 0)
+    assert urllib.request.urlopen(f"http://127.0.0.1:{worker.metrics_port}/health").status == 200
+
+
+def frames_by_the_document(tail):
+    """Written from docs/asyncapi.json alone, with none of our code."""
+    document = json.loads((PROJECT / "docs" / "asyncapi.json").read_text())
+    payload = document["channels"]["frames"]["messages"]["JsonBlock"]["payload"]
+    for second in range(8):
+        groups = [
+            {"rate_hz": 2, "names": ["speed"], "values": [[second, None]]},
+            {"rate_hz": 0.25, "names": ["mass"], "units": ["kg"], "values": [[] if second % 4 else [60_000]]},
+        ]
+        frame = {"version": 1, "tail": tail, "recording": "r", "offset_s": second, "duration_s": 1}
+        frame |= {"last": second == 7, "groups": groups}
+        jsonschema.validate(frame, payload | {"components": document["components"]})
+        yield frame
+
+
+BROKEN_STEP = """
+from streams.cli.app import main
+from streams.steps import flight
+def analyse(state, signals, info, *rest, original=flight.analyse):
+    if info.tail.startswith("BAD") and signals.offset_s >= 1024:
+        raise ZeroDivisionError("a fault of ours")
+    return original(state, signals, info, *rest)
+flight.analyse = analyse
+main()
+"""
+
+
+def test_a_step_that_raises_sets_a_recording_aside_and_many_stop_the_worker(new_site, blocks_of):
+    site = new_site(max_failing_aircraft=1, partitions=1)
+    worker = site.start_worker(program=(sys.executable, "-c", BROKEN_STEP))
+    site.produce(Topic.FRAMES, blocks_of("BAD-1") + blocks_of("GOOD"))
+    site.drain()
+    (aside,) = site.find(RecordingSummary, status="set_aside")
+    assert (aside.tail, aside.duration_s, aside.error) == (
+        "BAD-1",
+        1024,
+        "ZeroDivisionError: a fault of ours",
+    )
+    assert site.find(Flight, tail="GOOD")[0].complete
+    assert any(alert["tail"] == "BAD-1" for alert in site.latest(Topic.ALERTS).values())
+
+    site.produce(Topic.FRAMES, blocks_of("BAD-2"))
+    assert "2 aircraft have failed" in wait_for(worker.tend)
+    site.workers.remove(worker)
+    site.start_worker()
+    site.produce(Topic.FRAMES, blocks_of("BAD-1"))
+    site.drain()
+    assert [flight.complete for flight in site.find(Flight)] == [True] * 3
+    assert site.find(RecordingSummary, status="set_aside") == []
+
+
+@pytest.mark.parametrize("command", [("worker",), ("feed", PROJECT / "pyproject.toml")])
+def test_an_absent_broker_is_one_clear_line(site, command):
+    address = f"127.0.0.1:{free_port()}"
+    (line,) = site.qarwatch(*command, "--broker", address, status=1).stderr.splitlines()
+    assert address in line
+    assert "qarwatch up" in line
+
+
+def test_a_taken_port_is_one_clear_line(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "--metrics-port" in site.qarwatch("worker", "--metrics-port", port, status=1).stderr
+        assert f"port {port}" in site.qarwatch("up", "--port", port, "--workers", 0, status=1).stderr
+
+
+def test_up_without_java_says_how_to_get_it(site):
+    result = subprocess.run(
+        site.command("up", "--workers", 0), env={"PATH": ""}, capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert "Java 17" in result.stderr

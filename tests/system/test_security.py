@@ -1,0 +1,86 @@
+"""Feed and worker against a real broker that demands TLS and a password."""
+
+import shutil
+import subprocess
+
+import pytest
+from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+
+from models.simulation.flights import simulate_flight
+from schemas.errors import Failure
+from schemas.flights import Flight
+from schemas.settings.kafka import KafkaSettings
+from streams.kafka.broker import LocalBroker
+from streams.kafka.connection import administering
+from streams.processes import free_port, stop_children
+from streams.sinks.recording_files import write_recording
+from tests.needs import need
+
+PASSWORD = "correct-horse"
+
+
+def self_signed(folder, name):
+    key, certificate = folder / f"{name}.key", folder / f"{name}.crt"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=broker"]
+    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    (folder / f"{name}.pem").write_text(key.read_text() + certificate.read_text())
+    return str(certificate)
+
+
+@pytest.fixture(scope="module")
+def secured(java, tmp_path_factory):
+    """The settings that reach it."""
+    need(shutil.which("openssl"), "openssl")
+    folder, port, secured_port = tmp_path_factory.mktemp("secured"), free_port(), free_port()
+    ca_file = self_signed(folder, "broker")
+    login = "org.apache.kafka.common.security"
+    overrides = {
+        "listeners": f"PLAINTEXT://127.0.0.1:{port},SAFE://127.0.0.1:{secured_port}",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SAFE:SASL_SSL",
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": str(folder / "broker.pem"),
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.safe.plain.sasl.jaas.config": f'{login}.plain.PlainLoginModule required user_ops="{PASSWORD}";',
+        "listener.name.safe.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
+    }
+    broker = LocalBroker(folder, port, folder / "kafka.log", overrides)
+    broker.start()
+    with administering(KafkaSettings(broker=broker.address)) as admin:
+        user = UserScramCredentialUpsertion("ops", ScramMechanism.SCRAM_SHA_512, PASSWORD)
+        assert admin.alter_user_scram_credentials([user]) == {"ops": None}
+    yield {
+        "broker": f"127.0.0.1:{secured_port}",
+        "tls": True,
+        "ca_file": ca_file,
+        "username": "ops",
+        "password": PASSWORD,
+    }
+    stop_children([broker.process], grace_s=0)
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+def test_a_flight_goes_through_a_secured_broker(new_site, secured, profiles, tmp_path, mechanism):
+    site = new_site(**secured, sasl_mechanism=mechanism)
+    write_recording(simulate_flight(profiles["nasa-jet"], airborne_s=1800), tmp_path / "flight.parquet")
+    site.qarwatch("feed", tmp_path / "flight.parquet")
+    worker = site.start_worker()
+    site.drain()
+    assert len(site.find(Flight)) == 1
+    assert PASSWORD not in worker.log_file.read_text()
+
+
+@pytest.mark.parametrize("wrong", ["authority", "host name", "password"])
+def test_a_connection_that_cannot_be_trusted_is_refused(secured, tmp_path, wrong):
+    change = {
+        "authority": {"ca_file": self_signed(tmp_path, "stranger")},
+        "host name": {"broker": secured["broker"].replace("127.0.0.1", "localhost")},
+        "password": {"password": "wrong-horse"},
+    }[wrong]
+    with (
+        pytest.raises(Failure) as failure,
+        administering(KafkaSettings(**secured | change, sasl_mechanism="PLAIN")),
+    ):
+        pass
+    assert "horse" not in str(failure.value)
+    assert ("Authentication" if wrong == "password" else "certificate verify failed") in str(failure.value)
