@@ -21,9 +21,8 @@ from schemas.settings import Settings
 from streams.home import Home
 from streams.loading import Destination
 from streams.profiles import Profiles
-from streams.store.origins import holds_only
+from streams.store.demo import DEMO_SOURCE, holds_only_a_demo
 
-SOURCE = "simulated by qarwatch demo"
 FLEETS = ("737-ng", "a320", "four-tank")
 """Each is named after its profile."""
 AIRCRAFT = 24
@@ -55,7 +54,7 @@ def emptied_home(path: Path) -> Iterator[DemoHome]:
     """Clears an earlier demo away. A second demo in the same folder waits its turn."""
     home = DemoHome(path)
     if _names_a_store(path / "qarwatch.toml") or (
-        home.has_store() and not holds_only(home.store_file, SOURCE)
+        home.has_store() and not holds_only_a_demo(home.store_file)
     ):
         raise Refusal(
             f"{path}: this home has a store that is not the demo's, and it was left untouched. "
@@ -98,7 +97,9 @@ class Airline:
                 fleet, tails=tails, first_month=first_month, months=months, seed=_SEED + number
             )
             end = end_of(self.last_month)
-            yield from (event.model_copy(update={"source": SOURCE}) for event in events if event.time < end)
+            yield from (
+                event.model_copy(update={"source": DEMO_SOURCE}) for event in events if event.time < end
+            )
 
     def recordings(self) -> Iterator[Recording]:
         for recording in simulate_fleet(
@@ -108,7 +109,7 @@ class Airline:
             start=end_of(self.last_month) - timedelta(hours=17),
             seed=_SEED,
         ):
-            yield replace(recording, info=recording.info.model_copy(update={"source": SOURCE}))
+            yield replace(recording, info=recording.info.model_copy(update={"source": DEMO_SOURCE}))
 
     def feed(self, destination: Destination) -> Iterator[None]:
         """Pauses after each recording and after the events, for a progress bar."""

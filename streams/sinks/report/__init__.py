@@ -1,0 +1,1 @@
+"""The fleet report: one HTML file that needs no network."""

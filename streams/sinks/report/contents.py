@@ -1,0 +1,132 @@
+"""Everything that a report says, read from the store in one transaction."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from itertools import chain, zip_longest
+
+from models.reliability.months import end_of, month_of, start_of
+from schemas.alerts import Alert, rank
+from schemas.errors import Refusal
+from schemas.faults import Fault
+from schemas.recordings import RecordingSummary
+from schemas.repair_examples import RepairExample
+from streams.sinks.report.coverage import Coverage, coverage_of
+from streams.sinks.report.reliability import Reliability, read_reliability
+from streams.sinks.report.wording import some_of
+from streams.store import reporting
+from streams.store.demo import DEMO_SOURCE
+from streams.store.ledger import Ledger
+from streams.store.repair import read_repair_examples
+from streams.store.reporting import Period
+from streams.store.sources import has_source
+
+_RECORDINGS_LISTED = 20
+_REPAIRS_DRAWN = 6
+
+
+@dataclass(frozen=True)
+class FaultCase:
+    fault: Fault
+    alert: Alert | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.alert is None or self.alert.is_open
+
+    @property
+    def anchor(self) -> str:
+        return _anchor("fault", self.fault.id)
+
+    @property
+    def urgency(self) -> tuple[bool, int, float]:
+        return (
+            self.is_open,
+            rank(self.fault.severity),
+            self.fault.onset.timestamp() if self.fault.onset else 0,
+        )
+
+
+@dataclass(frozen=True)
+class Fleet:
+    name: str
+    reliability: Reliability
+    period: Period
+    """Of the flights and faults."""
+    coverage: Coverage
+    faults: list[FaultCase]
+
+    @property
+    def anchor(self) -> str:
+        return _anchor("fleet", self.name)
+
+
+@dataclass(frozen=True)
+class Report:
+    written: datetime
+    is_simulated: bool
+    fleets: list[Fleet]
+    data_alerts: list[Alert]
+    """The open ones. They tell of the present, so the report of a named month has none."""
+    repairs: list[RepairExample]
+    unchecked_count: int
+    unchecked: list[RecordingSummary]
+
+    @property
+    def month(self) -> str:
+        return max((fleet.reliability.month for fleet in self.fleets), default=month_of(self.written))
+
+    @property
+    def faults(self) -> list[FaultCase]:
+        cases = (case for fleet in self.fleets for case in fleet.faults)
+        return sorted(cases, key=lambda case: case.urgency, reverse=True)
+
+
+def read_report(ledger: Ledger, now: datetime, fleet: str | None = None, month: str | None = None) -> Report:
+    """With no month it gives each fleet's latest closed month, and whatever has happened since."""
+    names = reporting.fleet_names(ledger)
+    if fleet and fleet not in names:
+        raise Refusal(f"there is no fleet {fleet!r}. The store has {some_of(names, 20) or 'none'}.")
+    fleets = [_read_fleet(ledger, name, month, now) for name in ([fleet] if fleet else names)]
+    period = Period(start_of(month), end_of(month)) if month else None
+    count, unchecked = reporting.unchecked_recordings(ledger, fleet, period, _RECORDINGS_LISTED)
+    if not (count or any(one.reliability.rates or one.coverage.flights or one.faults for one in fleets)):
+        raise Refusal(
+            f"the store has nothing for {month} or the year before it. Leave out --month for the latest."
+            if month and names
+            else "the store has nothing to report yet. `qarwatch run` loads files."
+        )
+    alerts = [] if month else ledger.find(Alert, family="data", is_open=True)
+    alerts = [alert for alert in alerts if not fleet or alert.fleet in (fleet, None)]
+    repairs = _repairs(ledger, fleet, month)
+    return Report(now, has_source(ledger, DEMO_SOURCE), fleets, alerts, repairs, count, unchecked)
+
+
+def _repairs(ledger: Ledger, fleet: str | None, month: str | None) -> list[RepairExample]:
+    """The newest, from as many aircraft as possible."""
+    by_tail: dict[str, list[RepairExample]] = {}
+    for example in read_repair_examples(ledger):
+        if fleet in (None, example.fleet) and month in (None, example.start and month_of(example.start)):
+            by_tail.setdefault(example.tail, []).append(example)
+    in_turn = chain.from_iterable(zip_longest(*by_tail.values()))
+    return [*filter(None, in_turn)][:_REPAIRS_DRAWN]
+
+
+def _read_fleet(ledger: Ledger, name: str, asked: str | None, now: datetime) -> Fleet:
+    month = asked or reporting.latest_month(ledger, name) or month_of(now)
+    if asked:
+        period = Period(start_of(month), end_of(month))
+    else:
+        # Recordings may end before the maintenance records do.
+        period = Period(start_of(min(month, month_of(reporting.latest_takeoff(ledger, name) or now))))
+    return Fleet(
+        name,
+        read_reliability(ledger, name, month, and_later=not asked),
+        period,
+        coverage_of(reporting.flights_in(ledger, name, period)),
+        [FaultCase(*found) for found in reporting.faults_in(ledger, name, period)],
+    )
+
+
+def _anchor(kind: str, name: str) -> str:
+    return f"{kind}-{sha256(name.encode()).hexdigest()[:10]}"

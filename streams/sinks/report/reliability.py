@@ -1,0 +1,134 @@
+"""A fleet's 13 months, arranged for reading."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
+
+from models.reliability.months import add_months, months_from
+from schemas.components import Component
+from schemas.reliability import Forecast, Measure, Rate, RepeatDefect
+from streams.store.ledger import Ledger
+from streams.store.reporting import rates_since, repeats_since
+
+MONTHS_SHOWN = 13
+
+
+@dataclass(frozen=True)
+class Exceedance:
+    rate: Rate
+    measure: Measure
+    months_running: int
+
+    @property
+    def value(self) -> float | None:
+        return figure_of(self.rate, self.measure)
+
+    @property
+    def level(self) -> float | None:
+        return figure_of(self.rate, f"{self.measure}_alert_level")
+
+
+@dataclass(frozen=True)
+class Chapter:
+    ata: str
+    rates: list[Rate | None]
+    """One for each month shown."""
+
+    @property
+    def interruptions_12m(self) -> int:
+        return sum(map(interruptions, self.rates[-12:]))
+
+    @property
+    def write_ups_12m(self) -> int:
+        return sum((rate.crew_reports or 0) + (rate.unscheduled or 0) for rate in self.rates[-12:] if rate)
+
+
+@dataclass(frozen=True)
+class Reliability:
+    month: str
+    rates: Mapping[tuple[str | None, str], Rate]
+    """By chapter and month. It may go on past `month`, with provisional months."""
+    forecasts: list[Forecast]
+    """As they stood at the end of `month`, nearest first."""
+    scored: list[Forecast]
+    """Earlier forecasts for the month ahead, now that it is known."""
+    repeats: list[RepeatDefect]
+    components: list[Component]
+
+    @cached_property
+    def months(self) -> list[str]:
+        return months_from(add_months(self.month, 1 - MONTHS_SHOWN), self.month)
+
+    @cached_property
+    def history(self) -> list[Rate | None]:
+        return self._of_chapter(None)
+
+    @property
+    def latest(self) -> Rate | None:
+        return self.history[-1]
+
+    @property
+    def later(self) -> list[Rate]:
+        return [rate for (ata, month), rate in self.rates.items() if ata is None and month > self.month]
+
+    def series(self, name: str) -> list[float | None]:
+        return [figure_of(rate, name) for rate in self.history]
+
+    def has(self, name: str) -> bool:
+        return any(value is not None for value in self.series(name))
+
+    @cached_property
+    def chapters(self) -> list[Chapter]:
+        """Those that cost the most departures first."""
+        chapters = [Chapter(ata, self._of_chapter(ata)) for ata in {ata for ata, _ in self.rates if ata}]
+        return sorted(chapters, key=lambda one: (-one.interruptions_12m, -one.write_ups_12m, one.ata))
+
+    @cached_property
+    def exceedances(self) -> list[Exceedance]:
+        """From `month` on. The whole aircraft comes first, and then those that have lasted longest."""
+        return sorted(self._exceedances(), key=lambda one: (one.rate.ata is not None, -one.months_running))
+
+    def _exceedances(self) -> Iterator[Exceedance]:
+        for (_, month), rate in self.rates.items():
+            if month >= self.month:
+                yield from (
+                    Exceedance(rate, name, self._months_running(rate, name)) for name in rate.exceeded
+                )
+
+    def _months_running(self, rate: Rate, measure: Measure) -> int:
+        earlier = (self.rates.get((rate.ata, add_months(rate.month, -back))) for back in count())
+        return sum(1 for _ in takewhile(lambda one: one and measure in one.exceeded, earlier))
+
+    def _of_chapter(self, ata: str | None) -> list[Rate | None]:
+        return [self.rates.get((ata, month)) for month in self.months]
+
+
+def figure_of(rate: Rate | None, name: str) -> float | None:
+    value: float | None = rate and getattr(rate, name)
+    return value
+
+
+def interruptions(rate: Rate | None) -> int:
+    return (rate.delays or 0) + (rate.cancellations or 0) if rate else 0
+
+
+def read_reliability(ledger: Ledger, fleet: str, month: str, *, and_later: bool) -> Reliability:
+    first = add_months(month, 1 - MONTHS_SHOWN)
+    forecasts = sorted(ledger.find(Forecast, fleet=fleet), key=lambda forecast: forecast.month)
+    return Reliability(
+        month=month,
+        rates={
+            (rate.ata, rate.month): rate
+            for rate in rates_since(ledger, fleet, first)
+            if and_later or rate.month <= month
+        },
+        forecasts=[one for one in forecasts if (one.current if and_later else one.as_of == month)],
+        scored=[
+            one
+            for one in forecasts
+            if one.horizon == 1 and one.actual is not None and first <= one.month <= month
+        ],
+        repeats=[one for one in repeats_since(ledger, fleet, month) if and_later or one.month == month],
+        components=sorted(ledger.find(Component, fleet=fleet), key=lambda one: -(one.expected_removals or 0)),
+    )

@@ -1,0 +1,98 @@
+"""What the report reads. Each query keeps to a period, so that years of flights do not slow it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, and_, or_, select, true, union
+
+from schemas.alerts import Alert
+from schemas.faults import Fault
+from schemas.flights import Flight
+from schemas.recordings import RecordingSummary
+from schemas.reliability import Rate, RepeatDefect
+from streams.store.ledger import Ledger, in_chunks
+from streams.store.tables.alerts import alerts
+from streams.store.tables.flights import faults, flights, recordings
+from streams.store.tables.reliability import rates, repeats
+
+_FETCH_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Period:
+    """With no `end` it runs to the present."""
+
+    start: datetime
+    end: datetime | None = None
+
+    def holds(self, time: Column[Any]) -> ColumnElement[bool]:
+        return and_(time >= self.start, time < self.end if self.end else true())
+
+
+def fleet_names(ledger: Ledger) -> list[str]:
+    """A flight with a date gives its fleet a rate, so only the others need be looked at."""
+    names = union(
+        select(rates.c.fleet).where(~rates.c.withdrawn),
+        select(faults.c.fleet).where(~faults.c.withdrawn),
+        select(flights.c.fleet).where(~flights.c.withdrawn, flights.c.takeoff.is_(None)),
+    )
+    return sorted(ledger.connection.scalars(names))
+
+
+def latest_month(ledger: Ledger, fleet: str) -> str | None:
+    """The latest closed month, or failing that the latest at all."""
+    query = select(rates.c.month).filter_by(fleet=fleet, withdrawn=False)
+    return ledger.connection.scalar(query.order_by(rates.c.provisional, rates.c.month.desc()).limit(1))
+
+
+def latest_takeoff(ledger: Ledger, fleet: str) -> datetime | None:
+    query = select(flights.c.takeoff).filter_by(fleet=fleet, withdrawn=False)
+    dated = query.where(flights.c.takeoff.is_not(None))
+    return ledger.connection.scalar(dated.order_by(flights.c.takeoff.desc()).limit(1))
+
+
+def rates_since(ledger: Ledger, fleet: str, month: str) -> list[Rate]:
+    return ledger.find(Rate, rates.c.month >= month, fleet=fleet)
+
+
+def repeats_since(ledger: Ledger, fleet: str, month: str) -> list[RepeatDefect]:
+    return ledger.find(RepeatDefect, repeats.c.month >= month, fleet=fleet)
+
+
+def flights_in(ledger: Ledger, fleet: str, period: Period) -> Iterator[Flight]:
+    """With those that have no date, which belong to every period."""
+    query = select(flights.c.document).filter_by(fleet=fleet, withdrawn=False)
+    for when in (period.holds(flights.c.takeoff), flights.c.takeoff.is_(None)):
+        documents = ledger.connection.scalars(query.where(when).execution_options(yield_per=_FETCH_ROWS))
+        yield from map(Flight.model_validate_json, documents)
+
+
+def faults_in(ledger: Ledger, fleet: str, period: Period) -> list[tuple[Fault, Alert | None]]:
+    """With those that have no date, and the earlier ones that are still open. Each comes with its alert."""
+    still_open = faults.c.id.in_(select(alerts.c.id).where(alerts.c.is_open, ~alerts.c.withdrawn))
+    carried = and_(faults.c.onset < period.start, still_open)
+    found = ledger.find(
+        Fault, or_(period.holds(faults.c.onset), faults.c.onset.is_(None), carried), fleet=fleet
+    )
+    ids = [fault.id for fault in found]
+    by_id = {alert.id: alert for some in in_chunks(ids) for alert in ledger.find(Alert, id=list(some))}
+    return [(fault, by_id.get(fault.id)) for fault in found]
+
+
+def unchecked_recordings(
+    ledger: Ledger, fleet: str | None, period: Period | None, most: int
+) -> tuple[int, list[RecordingSummary]]:
+    """How many were set aside, stopped short or fit no profile, and the latest of them."""
+    document, start = recordings.c.document, recordings.c.start
+    no_profile = and_(recordings.c.status == "done", document.contains('"profile":null'))
+    conditions = [~recordings.c.withdrawn, or_(recordings.c.status.in_(["set_aside", "idle"]), no_profile)]
+    if period:
+        conditions.append(or_(period.holds(start), start.is_(None)))
+    found = map(
+        RecordingSummary.model_validate_json, ledger.connection.scalars(select(document).where(*conditions))
+    )
+    wanted = [one for one in found if fleet is None or one.fleet in (fleet, None)]
+    wanted.sort(key=lambda one: (one.start.timestamp() if one.start else 0, one.id), reverse=True)
+    return len(wanted), wanted[:most]
