@@ -1,0 +1,166 @@
+groups:
+  # One worker at a time reports the fleet. `max by` drops its address, and the range bridges a handover,
+  # so that an alert neither doubles nor clears when another worker takes over.
+  - name: qarwatch-fleet
+    rules:
+      - alert: QarwatchFuelFault
+        expr: max by (fleet, tail, kind, severity) (max_over_time(qarwatch_open_alerts{family="fuel", state="open"}[2m]))
+        labels:
+          team: fuel
+        annotations:
+          summary: "{{ $labels.tail }} has a fuel fault: {{ $labels.kind }}"
+          description: "Not yet acknowledged: {{ $value }}. `qarwatch show alerts` gives the time, the file and the evidence."
+
+      - alert: QarwatchAircraftNotWatched
+        expr: max by (fleet, tail, kind, severity) (max_over_time(qarwatch_open_alerts{family="data", state="open"}[2m]))
+        for: 15m
+        labels:
+          team: flight-data
+        annotations:
+          summary: "{{ $labels.tail }} is not fully checked: {{ $labels.kind }}"
+          description: "Not yet acknowledged: {{ $value }}. A fault on this aircraft could go unseen."
+
+      - alert: QarwatchReliabilityAlert
+        expr: |
+          sum by (fleet, kind, severity) (
+            max by (fleet, tail, kind, severity) (max_over_time(qarwatch_open_alerts{family="reliability", state="open"}[2m]))
+          )
+        for: 15m
+        labels:
+          team: reliability
+        annotations:
+          summary: "{{ $labels.fleet }} has a reliability alert: {{ $labels.kind }}"
+          description: "Not yet acknowledged: {{ $value }}. `qarwatch show alerts` lists them."
+
+  - name: qarwatch-pipeline
+    rules:
+      - alert: QarwatchNoWorker
+        expr: absent(up{job="qarwatch-worker"} == 1)
+        for: 2m
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: No worker is running
+          description: No recording is being checked. Input waits in Kafka until its retention ends.
+
+      - alert: QarwatchWorkerDown
+        expr: up{job="qarwatch-worker"} == 0
+        for: 5m
+        labels:
+          severity: warning
+          team: operations
+        annotations:
+          summary: "Worker {{ $labels.instance }} does not answer"
+          description: Its log gives the reason.
+
+      - alert: QarwatchFleetUnreported
+        expr: absent(qarwatch_fleet_owner)
+        for: 5m
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: No worker reports the fleet
+          description: No worker owns the maintenance topic, or the store cannot be read. The fleet's rules cannot fire.
+
+      - alert: QarwatchCheckpointStale
+        expr: time() - (qarwatch_checkpoint_timestamp_seconds > 0) > 120
+        for: 1m
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: "Worker {{ $labels.instance }} has stopped making progress"
+          description: "Its last checkpoint was {{ $value | humanizeDuration }} ago."
+
+      - alert: QarwatchLagging
+        expr: &lag sum by (topic) (max by (topic, partition) (qarwatch_lag_messages)) > 1000
+        for: 15m
+        labels:
+          severity: warning
+          team: operations
+        annotations: &lagging
+          summary: "The workers are behind on {{ $labels.topic }}"
+          description: "{{ $value }} messages wait to be checked. More workers would share them."
+
+      - alert: QarwatchLagging
+        expr: *lag
+        for: 2h
+        labels:
+          severity: critical
+          team: operations
+        annotations: *lagging
+
+      - alert: QarwatchOutboxStuck
+        expr: max(qarwatch_outbox_findings) > 0 and min(min_over_time(qarwatch_outbox_findings[10m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+          team: operations
+        annotations:
+          summary: Findings are not reaching their topics
+          description: "{{ $value }} are stored but not sent."
+
+      - alert: QarwatchInputRefused
+        expr: max(max_over_time(qarwatch_rejects[2m])) - min(min_over_time(qarwatch_rejects[1h])) > 0
+        labels:
+          severity: warning
+          team: flight-data
+        annotations:
+          summary: Input was refused
+          description: "Files, rows or messages refused in the last hour: {{ $value }}. `qarwatch show rejects` says why."
+
+      - alert: QarwatchDeliveriesLate
+        expr: time() - min by (subscriber) (qarwatch_oldest_pending_delivery_timestamp_seconds) > 900
+        labels:
+          severity: warning
+          team: operations
+        annotations: &late
+          summary: "{{ $labels.subscriber }} is not getting its alerts"
+          description: "One has waited {{ $value | humanizeDuration }}. `qarwatch show deliveries` says why."
+
+      - alert: QarwatchDeliveriesLate
+        expr: time() - min by (subscriber) (qarwatch_oldest_pending_delivery_timestamp_seconds) > 3600
+        labels:
+          severity: critical
+          team: operations
+        annotations: *late
+
+      - alert: QarwatchDeliveriesFailed
+        expr: max by (subscriber) (max_over_time(qarwatch_deliveries{status="failed"}[2m])) > 0
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: "{{ $labels.subscriber }} has missed alerts"
+          description: "Deliveries given up: {{ $value }}. Mend the subscription, then run `qarwatch alert retry`."
+
+      - alert: QarwatchFeedDown
+        expr: up{job="qarwatch-feed"} == 0
+        for: 5m
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: "Feed {{ $labels.instance }} does not answer"
+          description: New files stay in the drop folder, unchecked.
+
+      - alert: QarwatchFeedCannotSend
+        expr: increase(qarwatch_feed_broker_failures_total[5m]) > 0
+        for: 10m
+        labels:
+          severity: critical
+          team: operations
+        annotations:
+          summary: "Feed {{ $labels.instance }} cannot reach Kafka"
+          description: New files stay in the drop folder, unchecked.
+
+      - alert: QarwatchFeedStalled
+        expr: time() - (qarwatch_feed_scan_timestamp_seconds > 0) > 1800
+        labels:
+          severity: warning
+          team: operations
+        annotations:
+          summary: "Feed {{ $labels.instance }} has stopped looking for files"
+          description: "It last listed its folders {{ $value | humanizeDuration }} ago."

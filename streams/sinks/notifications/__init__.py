@@ -1,0 +1,1 @@
+"""Sends queued deliveries to subscribers: signed webhooks, and mail and chat through Apprise."""

@@ -1,0 +1,136 @@
+"""Sends what is queued, with a thread for each subscriber, so that a dead one holds up nobody else."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from schemas.alerts import Delivery
+from schemas.errors import Failure
+from schemas.settings import Settings
+from schemas.settings.alerts import Subscription
+from streams.sinks.metrics.deliveries import ATTEMPTS
+from streams.sinks.notifications import turns
+from streams.sinks.notifications.sender import Sender, attempt, sender_for
+from streams.store.database import Store
+from streams.store.deliveries import subscriber_state, subscribers_due
+
+log = logging.getLogger(__name__)
+
+_POLL_S = 0.2
+_STOP_S = 0.8
+_STORE_REST_S = 5
+_DRAIN_S = 60
+_DRAIN_RETRIES_S = 4
+
+
+class Courier:
+    """Any number of processes can run one on the same store."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings.alerts
+        self._subscriptions = {subscription.name: subscription for subscription in settings.subscriptions}
+        self._senders: dict[str, Sender] = {}
+        self._threads: dict[str, threading.Thread] = {}
+        self._dispatching = threading.Lock()
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        if self._subscriptions:
+            threading.Thread(target=self._poll, daemon=True, name="courier").start()
+
+    def stop(self) -> None:
+        """A delivery that is still in the air is sent again when its lease ends."""
+        self._stopping.set()
+        deadline_s = time.monotonic() + _STOP_S
+        for thread in [*self._threads.values()]:
+            thread.join(max(0, deadline_s - time.monotonic()))
+
+    def drain(self) -> list[str]:
+        """Sends before the process ends, and returns a line for each subscriber that is still owed something."""
+        if not self._subscriptions:
+            return []
+        with self._store.writing() as ledger:  # no more input is coming, so nothing need wait for it
+            pending = ledger.find(Delivery, status="pending", subscriber=[*self._subscriptions])
+            turns.hurry(ledger, pending, datetime.now(UTC))
+        started_s = time.monotonic()
+        while (waited_s := time.monotonic() - started_s) < _DRAIN_S:
+            is_retrying = waited_s < _DRAIN_RETRIES_S
+            if is_retrying:
+                self._dispatch()
+            is_sending = any(thread.is_alive() for thread in [*self._threads.values()])
+            if not is_sending and not (is_retrying and self._has_failing()):
+                break
+            time.sleep(_POLL_S / 4)
+        return [*self._arrears()]
+
+    def _poll(self) -> None:
+        for subscription in self._subscriptions.values():  # so that the first alert waits for no import
+            self._sender(subscription)
+        while not self._stopping.wait(_POLL_S):
+            try:
+                self._dispatch()
+            except Failure as failure:
+                log.error("Deliveries are held up: %s", failure)
+                self._stopping.wait(_STORE_REST_S)
+
+    def _dispatch(self) -> None:
+        with self._store.reading() as ledger:
+            due = self._subscriptions.keys() & subscribers_due(ledger, datetime.now(UTC))
+        with self._dispatching:
+            for name in due - {name for name, thread in self._threads.items() if thread.is_alive()}:
+                thread = threading.Thread(target=self._serve, args=[self._subscriptions[name]], daemon=True)
+                thread.start()
+                self._threads[name] = thread
+
+    def _serve(self, subscription: Subscription) -> None:
+        try:
+            while not self._stopping.is_set() and self._take_turn(subscription):
+                pass
+        except Failure as failure:
+            log.error("Deliveries to %s are held up: %s", subscription.name, failure)
+
+    def _take_turn(self, subscription: Subscription) -> bool:
+        """Returns whether something was delivered."""
+        sender = self._sender(subscription)
+        with self._store.writing() as ledger:
+            notices = turns.claim(ledger, subscription, self._settings, datetime.now(UTC))
+        if not notices:
+            return False
+        setback = attempt(sender, notices)
+        claimed = [notice.delivery for notice in notices]
+        with self._store.writing() as ledger:
+            turns.settle(ledger, claimed, setback, self._settings, datetime.now(UTC))
+        ATTEMPTS.labels(subscription.name, "failed" if setback else "sent").inc()
+        if setback and claimed[0].attempts == 1:
+            log.info("%s was not told of %s: %s", subscription.name, claimed[0].alert, setback.reason)
+        return setback is None
+
+    def _sender(self, subscription: Subscription) -> Sender:
+        if subscription.name not in self._senders:
+            self._senders[subscription.name] = sender_for(subscription)
+        return self._senders[subscription.name]
+
+    def _has_failing(self) -> bool:
+        with self._store.reading() as ledger:
+            states = (subscriber_state(ledger, name) for name in self._subscriptions)
+            failing = [state.name for state in states if state.is_failing and not state.is_disabled]
+            return bool(failing and ledger.find(Delivery, status="pending", subscriber=failing))
+
+    def _arrears(self) -> Iterator[str]:
+        with self._store.reading() as ledger:
+            for name in self._subscriptions:
+                owed = ledger.find(Delivery, status=["pending", "failed"], subscriber=name)
+                if not owed:
+                    continue
+                reason = next((f" ({delivery.error})" for delivery in owed if delivery.error), "")
+                is_stuck = subscriber_state(ledger, name).is_disabled or any(
+                    d.status == "failed" for d in owed
+                )
+                remedy = (
+                    "`qarwatch alert retry` tries again"
+                    if is_stuck
+                    else "A worker or the next run will try again"
+                )
+                yield f"Not delivered to {name}: {len(owed):,}{reason}. {remedy}."

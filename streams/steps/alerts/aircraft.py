@@ -1,0 +1,147 @@
+"""Alerts for an aircraft that is not being watched: unknown is not healthy."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from schemas.alerts import AircraftStatus, Alert
+from schemas.flights import Check, Flight
+from schemas.recordings import RecordingSummary
+from schemas.settings.alerts import is_among
+from streams.steps.alerts.book import AlertBook, fields_of
+from streams.store.alerts import changed_at, latest_flights, latest_recordings, unresolved_alerts
+
+_LEAST_AIRBORNE_S = 600  # a scrap of a flight says nothing of its sensors
+_KINDS = ["dead_sensor", "no_leak_check", "silent"]
+_NO_LEAK_CHECK = Check(name="leak", coverage=0, reason="the profile has no fuel system")
+
+
+def review_set_aside(book: AlertBook, ended: Sequence[RecordingSummary]) -> None:
+    old = unresolved_alerts(book.ledger, id=[f"set_aside:{summary.id}" for summary in ended])
+    book.replace(old, [_set_aside(summary) for summary in ended if summary.status == "set_aside"])
+
+
+def review_aircraft(book: AlertBook, tails: list[str]) -> None:
+    """Judges each aircraft by its latest flights, in whatever order they were loaded."""
+    ledger, count = book.ledger, book.settings.alerts.flights_in_a_row
+    statuses, called_for = [], []
+    for tail in tails:
+        if not (recordings := latest_recordings(ledger, tail, count, book.now)):
+            continue
+        flights = latest_flights(ledger, tail, count, _LEAST_AIRBORNE_S, book.now)
+        status = _status(recordings[0][1], [flight for _, flight in flights], count)
+        statuses.append(status)
+        called_for += [_dead_sensor(flights[0][1], channel, count) for channel in status.dead_channels]
+        called_for += [*_no_leak_check(flights, recordings, count), *_silent(book, status)]
+    ledger.replace(ledger.find(AircraftStatus, id=tails), statuses)
+    book.replace(unresolved_alerts(ledger, family="data", tail=tails, kind=_KINDS), called_for)
+
+
+def review_silence(book: AlertBook) -> None:
+    called_for = [alert for status in book.ledger.find(AircraftStatus) for alert in _silent(book, status)]
+    book.replace(unresolved_alerts(book.ledger, family="data", kind="silent"), called_for)
+
+
+def _status(recording: RecordingSummary, flights: Sequence[Flight], count: int) -> AircraftStatus:
+    latest = flights[0] if flights else None
+    dead = (
+        set.intersection(*(set(flight.dead_channels) for flight in flights)) if len(flights) == count else ()
+    )
+    return AircraftStatus(
+        id=recording.tail,
+        tail=recording.tail,
+        fleet=recording.fleet or (latest.fleet if latest else None),
+        source=recording.source,
+        recorded_at=recording.start,
+        heard_at=changed_at(recording),
+        valid_share=latest.valid_share if latest else None,
+        dead_channels=tuple(sorted(dead)),
+        leak_check_coverage=_leak_check(latest).coverage if latest and recording.profile else 0,
+    )
+
+
+def _leak_check(flight: Flight) -> Check:
+    return next((check for check in flight.checks if check.name == "leak"), _NO_LEAK_CHECK)
+
+
+def _set_aside(summary: RecordingSummary) -> Alert:
+    return Alert(
+        id=f"set_aside:{summary.id}",
+        kind="set_aside",
+        severity="warning",
+        fleet=summary.fleet,
+        tail=summary.tail,
+        summary=f"{summary.tail}: a recording was set aside",
+        detail=f"It was not checked past {summary.duration_s:,} s, because of {summary.error}. "
+        "Feed it again once the cause is fixed.",
+        time=summary.start,
+        source=summary.source,
+        finding=fields_of(summary),
+    )
+
+
+def _dead_sensor(flight: Flight, channel: str, count: int) -> Alert:
+    return Alert(
+        id=f"dead_sensor:{flight.tail}:{channel}",
+        kind="dead_sensor",
+        severity="warning",
+        fleet=flight.fleet,
+        tail=flight.tail,
+        summary=f"{flight.tail}: {channel} stays dead",
+        detail=f"It gave almost no valid sample on {count} flights in a row.",
+        time=flight.takeoff,
+        source=flight.source,
+        finding=fields_of(flight),
+    )
+
+
+def _no_leak_check(
+    flights: Sequence[tuple[datetime, Flight]],
+    recordings: Sequence[tuple[datetime, RecordingSummary]],
+    count: int,
+) -> Iterator[Alert]:
+    # Without a profile no flight is found, so the recording counts as one.
+    unread = [(at, recording) for at, recording in recordings if recording.profile is None]
+    timed: list[tuple[datetime, Flight | RecordingSummary]] = [*flights, *unread]
+    chances = [each for _, each in sorted(timed, key=lambda pair: pair[0], reverse=True)[:count]]
+    if not chances or any(isinstance(each, Flight) and _leak_check(each).coverage for each in chances):
+        return
+    if isinstance(latest := chances[0], Flight):
+        time, reason = latest.takeoff, _leak_check(latest).reason
+    else:
+        time, reason = latest.start, "no profile fits its channels. `qarwatch inspect` drafts one"
+    yield Alert(
+        id=f"no_leak_check:{latest.tail}",
+        kind="no_leak_check",
+        severity="warning",
+        fleet=latest.fleet,
+        tail=latest.tail,
+        summary=f"{latest.tail}: the leak check cannot run",
+        detail=f"A leak would go unseen: {reason}.",
+        time=time,
+        source=latest.source,
+        finding=fields_of(latest),
+    )
+
+
+def _silent(book: AlertBook, status: AircraftStatus) -> Iterator[Alert]:
+    """Silence runs from the arrival of the latest recording, so that old files raise nothing."""
+    rules = book.settings.alerts
+    if status.recorded_at:
+        is_in_service = status.heard_at - status.recorded_at <= timedelta(days=rules.in_service_days)
+    else:
+        is_in_service = is_among(status.tail, book.settings.sources.aircraft)
+    is_overdue = book.now - status.heard_at > timedelta(hours=rules.silent_after_hours)
+    if is_in_service and is_overdue and not is_among(status.tail, rules.out_of_service):
+        yield Alert(
+            id=f"silent:{status.tail}",
+            kind="silent",
+            severity="warning",
+            fleet=status.fleet,
+            tail=status.tail,
+            summary=f"{status.tail}: stopped reporting",
+            detail=f"No newer recording has arrived since {status.heard_at:%Y-%m-%d %H:%M} UTC. "
+            "If the aircraft is not flying, list it in alerts.out_of_service.",
+            time=status.recorded_at,
+            source=status.source,
+            finding=fields_of(status),
+        )

@@ -1,0 +1,100 @@
+"""What the alert rules read. Every query here is bounded by an index, however long the history."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from sqlalchemy import Column, ColumnElement, func, or_, select
+
+from schemas.alerts import Alert
+from schemas.base import Finding
+from schemas.flights import Flight
+from schemas.recordings import RecordingSummary
+from schemas.reliability import Rate, RepeatDefect
+from streams.store.ledger import Ledger, finding_from, in_chunks
+from streams.store.schema import FINDING_TABLES
+from streams.store.tables.alerts import alerts
+from streams.store.tables.flights import flights, recordings
+from streams.store.tables.reliability import fleets, rates
+
+F = TypeVar("F", bound=Finding)
+Monthly = TypeVar("Monthly", Rate, RepeatDefect)
+
+_CLOCK_ERROR = timedelta(days=1)
+
+
+def changed_at(finding: Finding) -> datetime:
+    """Revisions follow the clock, in milliseconds."""
+    return datetime.fromtimestamp(finding.revision / 1000, UTC)
+
+
+def alerts_by_id(ledger: Ledger, ids: Sequence[str]) -> dict[str, Alert]:
+    """Withdrawn ones included."""
+    queries = (select(alerts).where(alerts.c.id.in_(chunk)) for chunk in in_chunks(ids))
+    return {row.id: finding_from(Alert, row) for query in queries for row in ledger.connection.execute(query)}
+
+
+def unresolved_alerts(ledger: Ledger, **equal: object) -> list[Alert]:
+    """Those whose cause still held when they were last reviewed, whether or not someone has closed them."""
+    return ledger.find(Alert, alerts.c.outcome.is_distinct_from("resolved"), **equal)
+
+
+def latest_recordings(
+    ledger: Ledger, tail: str, count: int, now: datetime
+) -> list[tuple[datetime, RecordingSummary]]:
+    standing = recordings.c.status != "withdrawn"
+    return _latest(ledger, RecordingSummary, recordings.c.start, standing, tail, count, now)
+
+
+def latest_flights(
+    ledger: Ledger, tail: str, count: int, least_airborne_s: int, now: datetime
+) -> list[tuple[datetime, Flight]]:
+    return _latest(
+        ledger, Flight, flights.c.takeoff, flights.c.airborne_s >= least_airborne_s, tail, count, now
+    )
+
+
+def last_takeoff(ledger: Ledger, tail: str) -> tuple[str, datetime] | None:
+    """The flight's id, and the time."""
+    query = select(flights.c.id, flights.c.takeoff).where(
+        flights.c.tail == tail, ~flights.c.withdrawn, flights.c.takeoff.is_not(None)
+    )
+    row = ledger.connection.execute(query.order_by(flights.c.takeoff.desc()).limit(1)).first()
+    return (row.id, row.takeoff) if row else None
+
+
+def known_fleets(ledger: Ledger) -> Sequence[str]:
+    return ledger.connection.scalars(select(fleets.c.fleet)).all()
+
+
+def latest_closed_month(ledger: Ledger, fleet: str) -> str | None:
+    query = select(func.max(rates.c.month)).where(
+        rates.c.fleet == fleet, ~rates.c.provisional, ~rates.c.withdrawn
+    )
+    return ledger.connection.scalar(query)
+
+
+def from_month(ledger: Ledger, model: type[Monthly], fleet: str, first_month: str) -> list[Monthly]:
+    """Oldest first."""
+    found = ledger.find(model, FINDING_TABLES[model].c.month >= first_month, fleet=fleet)
+    return sorted(found, key=lambda finding: finding.month)
+
+
+def _latest(
+    ledger: Ledger,
+    model: type[F],
+    clock: Column[Any],
+    condition: ColumnElement[bool],
+    tail: str,
+    count: int,
+    now: datetime,
+) -> list[tuple[datetime, F]]:
+    """Newest first, with their times. Where the clock is missing or in the future, the arrival stands in."""
+    table, horizon = clock.table, now + _CLOCK_ERROR
+    query = select(table).where(table.c.tail == tail, ~table.c.withdrawn, condition).limit(count)
+    dated = query.where(clock <= horizon).order_by(clock.desc())
+    undated = query.where(or_(clock.is_(None), clock > horizon)).order_by(table.c.revision.desc())
+    found = [(row._mapping[clock], finding_from(model, row)) for row in ledger.connection.execute(dated)]
+    arrived = [finding_from(model, row) for row in ledger.connection.execute(undated)]
+    found += [(changed_at(finding), finding) for finding in arrived]
+    return sorted(found, key=lambda pair: (pair[0], pair[1].id), reverse=True)[:count]

@@ -1,0 +1,73 @@
+"""The queue of deliveries, and whose turn it is to send to each subscriber."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import exists, or_, select
+
+from schemas.alerts import Delivery
+from streams.store.ledger import Ledger, finding_from, in_chunks
+from streams.store.tables.alerts import deliveries, subscribers
+
+
+@dataclass(frozen=True)
+class SubscriberState:
+    name: str
+    busy_until: datetime | None = None
+    last_sent: datetime | None = None
+    is_failing: bool = False
+    is_disabled: bool = False
+    """It answered 410 Gone. Its deliveries wait for `qarwatch alert retry`."""
+
+    def is_free(self, now: datetime) -> bool:
+        return not self.is_disabled and (self.busy_until is None or self.busy_until <= now)
+
+
+def subscriber_state(ledger: Ledger, name: str) -> SubscriberState:
+    row = ledger.connection.execute(select(subscribers).filter_by(name=name)).first()
+    return SubscriberState(**row._asdict()) if row else SubscriberState(name)
+
+
+def save_subscriber(ledger: Ledger, state: SubscriberState) -> None:
+    ledger.upsert(subscribers, [asdict(state)])
+
+
+def deliveries_of(ledger: Ledger, alert_ids: Sequence[str]) -> list[Delivery]:
+    """In the order in which each subscriber gets them."""
+    found = [delivery for ids in in_chunks(alert_ids) for delivery in ledger.find(Delivery, alert=list(ids))]
+    return sorted(found, key=lambda delivery: delivery.number)
+
+
+def subscribers_due(ledger: Ledger, now: datetime) -> Sequence[str]:
+    is_busy = exists().where(
+        subscribers.c.name == deliveries.c.subscriber,
+        or_(subscribers.c.is_disabled, subscribers.c.busy_until > now),
+    )
+    query = select(deliveries.c.subscriber).where(_IS_NEXT, deliveries.c.next_attempt <= now, ~is_busy)
+    return ledger.connection.scalars(query.distinct()).all()
+
+
+def due_deliveries(ledger: Ledger, subscriber: str, by: datetime, most: int) -> list[Delivery]:
+    """The gravest first, and among equals the least tried, so that one that is refused holds up no other."""
+    query = (
+        select(deliveries)
+        .where(_IS_NEXT, deliveries.c.subscriber == subscriber, deliveries.c.next_attempt <= by)
+        .order_by(deliveries.c.urgency.desc(), deliveries.c.attempts, deliveries.c.queued_at, deliveries.c.id)
+    )
+    return [finding_from(Delivery, row) for row in ledger.connection.execute(query.limit(most))]
+
+
+def pending_since(ledger: Ledger, queued_before: datetime) -> list[Delivery]:
+    return ledger.find(Delivery, deliveries.c.queued_at < queued_before, status="pending")
+
+
+# A subscriber hears of an alert's changes in order.
+_earlier = deliveries.alias("earlier")
+_IS_NEXT = (deliveries.c.status == "pending") & ~exists().where(
+    _earlier.c.alert == deliveries.c.alert,
+    _earlier.c.subscriber == deliveries.c.subscriber,
+    _earlier.c.number < deliveries.c.number,
+    # Not `= 'pending'`, for which SQLite would pick the index on status and read the whole queue for each row.
+    _earlier.c.status.not_in(["sent", "failed", "dropped"]),
+)
