@@ -1,34 +1,81 @@
-"""Which samples can be believed."""
+"""Which samples can be believed. The fuel checks and repair both go by these marks."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from models.flight.validity_hints import hints_for
-from schemas.losses import Codes
+from models.flight.hints import hints_for
+from models.flight.strip import LEAD, Strip
+from models.flight.validity_frozen import Habits, find_frozen
+from models.flight.validity_spikes import find_spikes
+from models.flight.validity_stand_ins import condemn_stand_ins
+from schemas.arrays import Counts, Samples
+from schemas.losses import Cause
 from schemas.profile import Profile
 from schemas.signals import Signals
 
 
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """What the stretches so far say of each channel."""
+
+    lead: Samples
+    resolutions: Samples
+    """The smallest step that it has made."""
+    stand_ins: Samples
+    """The stand-in value that it ended on, or NaN."""
+    habits: Habits
+
+    @classmethod
+    def nothing(cls, count: int) -> Self:
+        unknown = np.full(count, np.nan, np.float32)
+        return cls(np.full((count, LEAD), np.nan, np.float32), unknown, unknown, Habits.unknown(count))
+
+
 @dataclass(frozen=True)
 class ValidityState:
-    pass
+    seen: Seen | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Validated:
     signals: Signals
-    """The span that was given, with NaN for each invalid sample."""
-    causes: tuple[Codes, ...]
-    """For each sample a `Cause`, or zero."""
+    """The span that was given, with NaN for each sample that was invalid or in doubt when it came.
+
+    The last three samples of a channel are in doubt if they may be the start of a spike.
+    """
+    marks: Counts
+    """A row for each run of invalid samples that are not blank. It may reach back into earlier stretches.
+
+    The columns are the channel's number in `Channels.places`, the run's first sample in the recording, the
+    sample after its last, and the `Cause`.
+    """
+    settled_s: float
+    """Samples from this moment on may yet be found frozen."""
 
 
 def validate(
     state: ValidityState, signals: Signals, profile: Profile | None
 ) -> tuple[ValidityState, Validated]:
+    """Takes a recording's stretches in order, with no gap between them."""
     hints = hints_for(signals.channels, profile)
-    causes = tuple(hint.screen(matrix) for hint, matrix in zip(hints, signals.matrices, strict=True))
-    matrices = tuple(
-        np.where(c, np.float32(np.nan), m) for c, m in zip(causes, signals.matrices, strict=True)
-    )
-    return state, Validated(Signals(signals.channels, signals.offset_s, signals.duration_s, matrices), causes)
+    seen = state.seen or Seen.nothing(len(signals.channels.places))
+    strip = Strip.of(signals, seen.lead)
+    stand_ins = condemn_stand_ins(strip, hints, seen.resolutions, seen.habits.peak, seen.stand_ins)
+    lead, steps = strip.last_samples(), strip.steps()
+    resolutions = np.fmin(seen.resolutions, _smallest_steps(steps, strip.starts))
+    spikes, doubtful = find_spikes(strip, steps, np.where(hints.discrete, np.float32(np.inf), resolutions))
+    freezes = find_frozen(strip, steps, resolutions, hints.may_rest, seen.habits)
+    strip.condemn(spikes, Cause.SPIKE)
+    strip.values[doubtful] = strip.values[freezes.plain] = np.nan
+    valid = Signals(signals.channels, signals.offset_s, signals.duration_s, strip.matrices)
+    marks = np.concatenate([strip.marks(), freezes.marks])
+    state = ValidityState(Seen(lead, resolutions, stand_ins, freezes.habits))
+    return state, Validated(valid, marks, min(freezes.open_since_s, signals.end_s))
+
+
+def _smallest_steps(steps: Samples, starts: Counts) -> Samples:
+    # The bits of positive floats sort as integers do, with NaN last. Less one, zero comes after even that.
+    smallest = np.minimum.reduceat(steps.view(np.uint32) - np.uint32(1), starts[:-1])
+    return (smallest + np.uint32(1)).view(np.float32)
