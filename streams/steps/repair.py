@@ -1,35 +1,78 @@
-"""The repair branch of the flight step."""
+"""The repair branch of the flight step: it holds blocks back until their gaps have ended, then fills them."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
-from models.flight.validity import Validated, ValidityState, validate
+from models.flight.validity import Validated
+from models.repair.examples import Evidence
+from models.repair.memory import PAGE_S, Memory
+from models.repair.pacing import Pacer, kinds_for
+from models.repair.paper import paper_estimator
+from models.repair.showcase import example_from
+from models.repair.window import Window, valid_part
+from schemas.arrays import Counts
 from schemas.codec import Received
-from schemas.losses import Method
 from schemas.profile import Profile
-from schemas.repaired import Patch, RepairedBlock
+from schemas.repair_examples import EXAMPLES_PER_TAIL, RepairExample
+from schemas.repaired import RepairedBlock
 from schemas.settings.repair import RepairSettings
+from schemas.signals import Channels, Signals
 from streams.store.ledger import Ledger
+from streams.store.repair import (
+    read_pages,
+    recent_layouts,
+    restored_memory,
+    write_pages,
+    write_repair_examples,
+)
+
+_CONTEXT_S = 16  # past a gap's end, for its slope there
+_MOST_HELD_BYTES = 8_000_000
+_MOST_MARKS = 600  # which keeps the state under 26 KB
+_MB = 1_000_000
+
+K = TypeVar("K")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RepairState:
-    pass
+    marks: Counts = field(default_factory=lambda: np.zeros((0, 4), np.int64))
+    """Those of `Validated.marks` that fall in the held blocks."""
 
 
 class Repairer:
-    """One for each process. Call `load` once at start-up, and `save` about once a minute and at shutdown."""
+    """One for each process. Call `load` once at start-up, and `save` about once a minute and at shutdown.
+
+    It is a cache: without it the same samples are found lost, but they may be filled a little differently.
+    """
 
     def __init__(self, settings: RepairSettings) -> None:
         self._settings = settings
+        self._pacer = Pacer()
+        self._estimator = paper_estimator(settings.kernel) if settings.method == "paper" else self._pacer
+        self._windows: OrderedDict[tuple[object, ...], Window] = OrderedDict()
+        self._memories: OrderedDict[str, Memory] = OrderedDict()
+        self._stored: dict[str, list[bytes]] = {}
+        self._examples: dict[str, list[RepairExample]] = {}
 
     def load(self, ledger: Ledger) -> None:
-        pass
+        room_bytes = self._settings.memory_mb * _MB
+        for layout in recent_layouts(ledger):
+            if room_bytes > 0:
+                self._stored[layout] = read_pages(ledger, layout)
+                room_bytes -= sum(map(len, self._stored[layout]))
 
     def save(self, ledger: Ledger) -> None:
-        pass
+        for layout, memory in sorted(self._memories.items()):
+            write_pages(ledger, layout, memory.take_changes())
+        write_repair_examples(
+            ledger, [example for examples in self._examples.values() for example in examples]
+        )
+        self._examples = {}
 
     def repair(
         self,
@@ -39,19 +82,128 @@ class Repairer:
         profile: Profile | None,
         flush: bool,
     ) -> tuple[RepairState, list[RepairedBlock]]:
-        """Repaired blocks for a prefix of `held`, or for all of it on a flush."""
-        return state, [_interpolated(received, profile) for received in held]
+        """Repaired blocks for a prefix of `held`, or for all of it on a flush.
+
+        `held` is every block of the recording that has not been released, ending with those that `validated`
+        covers. That is None when nothing is new.
+        """
+        if not held:
+            return RepairState(), []
+        marks = np.concatenate([state.marks, validated.marks]) if validated else state.marks
+        info, channels = held[0].block.info, held[0].block.signals.channels
+        key = (info.tail, info.recording, info.revision, channels)
+        # Out of the cache while it changes, so that a failure leaves nothing half done.
+        window = _caught_up(self._windows.pop(key, None), held, validated, marks, profile)
+        count = len(held) if flush or not validated else self._ready(held, window, validated, marks)
+        repaired = self._release(held[:count], window, marks, flush)
+        if not (flush and held[-1].block.last):
+            self._windows[key] = window
+            self._trim(self._windows)
+        return RepairState(_reaching(marks, held[count:])), repaired
+
+    def _ready(self, held: Sequence[Received], window: Window, validated: Validated, marks: Counts) -> int:
+        """How many blocks need wait no longer."""
+        end_s = window.timeline.end_s
+        settled_s = min(window.timeline.open_since_s(), validated.settled_s, end_s - _CONTEXT_S)
+        due_s = max(settled_s, end_s - self._settings.look_ahead_s)
+        count = sum(received.block.signals.end_s <= due_s for received in held)
+        held_bytes = sum(len(received.payload) for received in held[count:])
+        while held_bytes > _MOST_HELD_BYTES or (
+            len(marks) > _MOST_MARKS and len(_reaching(marks, held[count:])) > _MOST_MARKS
+        ):
+            held_bytes -= len(held[count].payload)
+            count += 1
+        return count
+
+    def _release(
+        self, blocks: Sequence[Received], window: Window, marks: Counts, ending: bool
+    ) -> list[RepairedBlock]:
+        if not blocks:
+            return []
+        info, memory = blocks[0].block.info, self._memory_of(window.timeline.channels)
+        evidence, repaired = Evidence(window.timeline, memory), []
+        for unbroken in _unbroken(blocks):
+            raw = Signals.join([received.block.signals for received in unbroken])
+            self._pacer.earn(raw.duration_s)
+            filled = window.fill(raw, marks, evidence, self._estimator)
+            repaired += [
+                RepairedBlock(received, filled.patches(received.block.signals)) for received in unbroken
+            ]
+            examples = self._examples.get(info.tail, [])
+            if len(examples) < EXAMPLES_PER_TAIL and (example := example_from(filled, window.timeline, info)):
+                self._examples[info.tail] = [*examples, example]
+        window.teach(memory, ending)
+        window.timeline.forget_before(window.filled_s - PAGE_S)
+        return repaired
+
+    def _memory_of(self, channels: Channels) -> Memory:
+        count = len(channels.places)
+        memory = self._memories.pop(channels.id, None)
+        memory = memory or restored_memory(self._stored.pop(channels.id, []), count, kinds_for(count))
+        self._memories[channels.id] = memory
+        self._trim(self._memories)
+        return memory
+
+    def _trim(self, cache: OrderedDict[K, Window] | OrderedDict[K, Memory]) -> None:
+        """Drops what has gone unused for longest."""
+        excess_bytes = sum(item.size_bytes for item in cache.values()) - self._settings.memory_mb * _MB
+        while excess_bytes > 0 and len(cache) > 1:
+            excess_bytes -= cache.popitem(last=False)[1].size_bytes
 
 
-def _interpolated(received: Received, profile: Profile | None) -> RepairedBlock:
-    validated = validate(ValidityState(), received.block.signals, profile)[1]
-    patches = tuple(map(Patch.unfilled, validated.causes))
-    for patch, matrix in zip(patches, validated.signals.matrices, strict=True):
-        rows, columns = np.unravel_index(patch.positions, matrix.shape)
-        for row in np.unique(rows):
-            if len(known := np.flatnonzero(np.isfinite(matrix[row]))):
-                lost = rows == row
-                patch.values[lost] = np.interp(columns[lost], known, matrix[row, known])
-                patch.margins[lost] = matrix[row, known].std()
-                patch.methods[lost] = Method.INTERPOLATED
-    return RepairedBlock(received, patches)
+def _caught_up(
+    window: Window | None,
+    held: Sequence[Received],
+    validated: Validated | None,
+    marks: Counts,
+    profile: Profile | None,
+) -> Window:
+    """The cached window with the new stretch added, or else one made from the held blocks."""
+    first = held[0].block.signals
+    new_s = validated.signals.offset_s if validated else held[-1].block.signals.end_s
+    if (
+        window is None
+        or window.filled_s > first.offset_s
+        or window.timeline.end_s > new_s
+        or not _can_go_on(window, first, new_s)
+    ):
+        window = Window(first.channels, profile, first.offset_s)
+        for unbroken in _unbroken([received for received in held if received.block.signals.offset_s < new_s]):
+            window.take(
+                valid_part(Signals.join([received.block.signals for received in unbroken]), marks), marks[:0]
+            )
+    if validated:
+        window.take(validated.signals, validated.marks)
+    return window
+
+
+def _can_go_on(window: Window, first_held: Signals, new_s: int) -> bool:
+    """Blocks that were lost while none was held leave the window behind, with nothing to add."""
+    return (
+        window.timeline.end_s == new_s
+        or new_s - PAGE_S < window.timeline.end_s < first_held.offset_s == new_s
+    )
+
+
+def _unbroken(blocks: Sequence[Received]) -> list[list[Received]]:
+    """Runs of blocks with none lost between them."""
+    runs: list[list[Received]] = []
+    for received in blocks:
+        if runs and runs[-1][-1].block.signals.end_s == received.block.signals.offset_s:
+            runs[-1].append(received)
+        else:
+            runs.append([received])
+    return runs
+
+
+def _reaching(marks: Counts, blocks: Sequence[Received]) -> Counts:
+    """The marks that reach into these blocks."""
+    if not blocks:
+        return marks[:0]
+    signals = blocks[0].block.signals
+    groups = signals.channels.groups
+    firsts = np.repeat(
+        [group.index_at(signals.offset_s) for group in groups], [len(group.names) for group in groups]
+    )
+    reaching: Counts = marks[marks[:, 2] > firsts[marks[:, 0]]]
+    return reaching

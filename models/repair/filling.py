@@ -1,0 +1,98 @@
+"""Filling a stretch at its recorded rates, from estimates that are made once a second."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from models.flight.strip import LEAD, Strip, spans
+from models.repair.estimate import Estimate
+from models.repair.examples import Evidence
+from models.repair.judgement import Estimator, judge
+from models.repair.runs import Run
+from models.repair.short_gaps import fill_short_gaps
+from schemas.arrays import Counts, Samples
+from schemas.losses import Cause, Codes
+from schemas.repaired import Patch
+from schemas.signals import Signals
+
+_SHORT_S, _SHORT_SAMPLES = 2, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """A strip's lost samples, in order."""
+
+    channels: Counts
+    samples: Counts
+    causes: Codes
+    methods: Codes
+    values: Samples
+    margins: Samples
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Stretches that follow each other, as one."""
+        order = np.concatenate([part.channels for part in parts]).argsort(kind="stable")
+        return cls(*(np.concatenate([getattr(part, f.name) for part in parts])[order] for f in fields(cls)))
+
+    def patches(self, signals: Signals) -> tuple[Patch, ...]:
+        """For the strip's stretch, or for any part of it."""
+        first_channels = np.cumsum([0, *map(len, signals.matrices)]).tolist()
+        bounds = pairwise(self.channels.searchsorted(first_channels).tolist())
+        patches = []
+        for group, first, (start, stop) in zip(signals.channels.groups, first_channels, bounds, strict=False):
+            wanted, samples = group.indices(signals.offset_s, signals.duration_s), self.samples[start:stop]
+            lost = start + ((samples >= wanted.start) & (samples < wanted.stop)).nonzero()[0]
+            positions = (self.channels[lost] - first) * len(wanted) + (self.samples[lost] - wanted.start)
+            patches.append(
+                Patch(positions, self.causes[lost], self.methods[lost], self.values[lost], self.margins[lost])
+            )
+        return tuple(patches)
+
+
+@dataclass
+class Filler:
+    """Fills one recording's strips in order. A gap that spans several is estimated once."""
+
+    _estimates: dict[tuple[int, int, int], Estimate | None] = field(default_factory=dict)
+
+    def fill(self, strip: Strip, evidence: Evidence, estimator: Estimator) -> Filled:
+        """The timeline must cover the strip, in which every lost sample is NaN."""
+        timeline, lost = evidence.timeline, np.isnan(strip.values).nonzero()[0]
+        channels = strip.channels_at(lost)
+        fresh = lost >= strip.starts[channels] + LEAD
+        lost, channels = lost[fresh], channels[fresh]
+        causes = np.maximum(strip.causes[lost], np.uint8(Cause.BLANK))
+        values, margins = np.full((2, len(lost)), np.nan, np.float32)
+        filled = Filled(
+            channels, strip.samples_at(lost, channels), causes, np.zeros_like(causes), values, margins
+        )
+        if not len(lost):
+            return filled
+        opens = np.append(True, lost[1:] - lost[:-1] != 1).nonzero()[0]
+        lengths, gap_channels = np.append(opens[1:], len(lost)) - opens, channels[opens]
+        beside = strip.values.take([lost[opens] - 1, lost[opens] + lengths], mode="clip")
+        closed = ~np.isnan(beside).any(axis=0) & (lost[opens] + lengths < strip.starts[gap_channels + 1])
+        short = closed & (lengths <= np.maximum(_SHORT_S * strip.rates_hz[gap_channels], _SHORT_SAMPLES))
+        at = spans(opens[short], lengths[short])
+        values[at], margins[at], filled.methods[at] = fill_short_gaps(
+            strip, lost[opens[short]], lengths[short], timeline
+        )
+
+        earlier, self._estimates = self._estimates, {}
+        with np.errstate(all="ignore"):  # an estimate that is not finite is dropped
+            for start, length in zip(opens[~short].tolist(), lengths[~short].tolist(), strict=True):
+                run = Run(strip, timeline, int(channels[start]), int(lost[start]), length)
+                for gap, part in run.gaps():
+                    key = (gap.channel, timeline.start_s + gap.start, timeline.start_s + gap.stop)
+                    found = earlier[key] if key in earlier else judge(evidence, gap, estimator)
+                    self._estimates[key] = found
+                    if found:
+                        here = slice(start + part.start, start + part.stop)
+                        values[here], margins[here] = run.sampled(found, gap, part)
+                        filled.methods[here] = found.method
+        values[:] = timeline.wound(values, channels)
+        return filled

@@ -1,0 +1,108 @@
+"""The default learner: an LS-SVM that is fitted to how a channel strays from a straight line across a gap."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from models.repair.robust import choose_inputs, fit_absolute, reweighted
+from schemas.arrays import Samples, Series
+
+P = dict(ridge=1e-4, kr=0.05, bw=1.0, shr=1.0, band=1.0, rho=0.5, sim=2.0, loc=1.0, q=0.3, dis=2.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Bridges:
+    """Moments inside gaps, real or pretended, each with the moments at its gap's ends."""
+
+    features: Samples
+    """3 × moments × features: inside, at the left end and at the right end."""
+    progress: Samples
+    """How far each moment is from the left end to the right, from 0 to 1."""
+
+    def strays(self, at_moments: Samples) -> Samples:
+        """How far something is from the line between its ends. Its first two axes are those of `features`."""
+        inside, left, right = at_moments
+        strays: Samples = left - right
+        strays *= self.progress.reshape(-1, *[1] * (strays.ndim - 1))
+        strays += inside
+        strays -= left
+        return strays
+
+
+class GapLSSVM(BaseEstimator):  # type: ignore[misc]
+    """Learns g such that the target less g(inputs) is as near a straight line as can be across a gap.
+
+    g is a linear part on a few chosen inputs, plus radial basis functions on them. This is the fixed-size
+    form of the LS-SVM, solved in the primal on `centres` support vectors, and reweighted so that it minimises
+    absolute error (both are from Suykens et al., Least Squares Support Vector Machines, 2002). An offset or a
+    steady drift between target and inputs cancels, so g is known only up to a constant.
+
+    A fit takes two passes over the examples for each input, and solves for `inputs + centres` unknowns.
+    """
+
+    def __init__(self, inputs: int = 4, centres: int = 16) -> None:
+        self.inputs = inputs
+        self.centres = centres
+
+    def fit(self, X: Bridges, y: Series, sample_weight: Series, wanted: Samples, appeal: Samples) -> Self:
+        """`y` is the target's strays, and the weights sum to one. An input whose `appeal` is zero is not used.
+
+        `wanted` is the inputs' strays in the real gap. The more an input strays there, the more it must
+        explain of the examples, which keeps a channel that was quiet in them from being magnified.
+        """
+        strays, size = X.strays(X.features), abs(y) @ sample_weight
+        exposure = np.square(wanted).mean(axis=0) * np.float32(P["ridge"])
+        shares = reweighted(abs(y) + 0.6 * size, sample_weight)
+        self.chosen_, self.errors_ = [], y
+        self.linear_ = self.dual_ = np.zeros(0)
+        # The first choice gives errors by which to weigh the examples for the second.
+        for _ in range(2):
+            chosen = choose_inputs(strays, y, shares, exposure, appeal, self.inputs)
+            if not chosen:
+                return self
+            linear = strays[:, chosen].astype(np.float64)
+            ridge = exposure[chosen].astype(np.float64)
+            self.linear_, self.errors_ = fit_absolute(linear, y, sample_weight, shares, ridge)
+            self.chosen_, shares = chosen, reweighted(self.errors_, sample_weight)
+            signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
+            exposure = exposure * np.float32(min(1, abs(self.errors_) @ sample_weight / signal))
+        if self.centres:
+            self._add_kernel(X, y, sample_weight, shares, linear, ridge)
+        return self
+
+    def predict(self, X: Samples) -> Series:
+        """g for each row of features."""
+        inputs = X[:, self.chosen_]
+        linear: Series = inputs @ self.linear_
+        return linear + self._kernel(inputs) @ self.dual_ if len(self.dual_) else linear
+
+    def _add_kernel(
+        self, X: Bridges, y: Series, weights: Series, shares: Series, linear: Series, ridge: Series
+    ) -> None:
+        inputs = X.features[:, :, self.chosen_]
+        self.mean_ = weights @ inputs[0]
+        centred = inputs[0] - self.mean_
+        self.scale_ = 1 / (np.sqrt(weights @ np.square(centred) * P["bw"] * 2 * len(self.chosen_)) + 1e-20)
+        picks = weights.cumsum().searchsorted((np.arange(self.centres) + 0.5) / self.centres)
+        self.support_ = (centred[picks] * self.scale_).astype(np.float32)
+        bumps = X.strays(self._kernel(inputs.reshape(-1, len(self.chosen_))).reshape(3, len(y), -1))
+        kernel_ridge = np.full(self.centres, P["kr"] * (shares @ np.square(bumps)).mean() + 1e-8)
+        both, self.errors_ = fit_absolute(
+            np.concatenate([linear, bumps], axis=1),
+            y,
+            weights,
+            shares,
+            np.concatenate([ridge, kernel_ridge]),
+            1,
+        )
+        self.linear_, self.dual_ = both[: len(ridge)], both[len(ridge) :]
+
+    def _kernel(self, inputs: Samples) -> Samples:
+        points = ((inputs - self.mean_) * self.scale_).clip(-30, 30).astype(np.float32)
+        exponents: Samples = points @ (2 * self.support_.T)
+        exponents -= np.einsum("ij,ij->i", points, points)[:, None]
+        exponents -= np.einsum("ij,ij->i", self.support_, self.support_)
+        # Far out the exponential would give subnormal numbers, which are many times slower.
+        return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)

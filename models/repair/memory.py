@@ -1,0 +1,73 @@
+"""What is kept of a recorder layout's earlier flying: a bounded number of pages of valid seconds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.repair.features import features_of
+from schemas.arrays import Mask, Samples
+
+PAGE_S = 1024
+_MOST_PAGES, _MOST_BYTES = 16, 48_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """Up to `PAGE_S` seconds of a `Timeline`."""
+
+    values: Samples
+    known: Mask
+
+
+class Memory:
+    """An LS-SVM's knowledge is its examples, so these are what is learned, and each gap is fitted from them."""
+
+    def __init__(self, channel_count: int, kinds: int) -> None:
+        self.kinds = kinds
+        self.slots = min(_MOST_PAGES, _MOST_BYTES // (PAGE_S * channel_count * (4 * kinds + 1)))
+        self.features = np.zeros((self.slots * PAGE_S, kinds * channel_count), np.float32)
+        self.known = np.zeros((channel_count, self.slots * PAGE_S), np.bool_)
+        self.used = 0
+        self._changed: set[int] = set()
+        self._rng = np.random.default_rng(0)
+
+    @property
+    def size_bytes(self) -> int:
+        return (self.features.nbytes + self.known.nbytes) * self.used // max(self.slots, 1)
+
+    def learn(self, page: Page) -> None:
+        """Once full, the duller of two pages gives way, so that hours of cruise do not push out take-offs."""
+        if self.used < self.slots:
+            self._changed.add(self.used)
+            self.restore(page)
+        elif self.slots:
+            slot = min(self._rng.integers(self.slots, size=2).tolist(), key=self._liveliness)
+            self._changed.add(slot)
+            self._put(slot, page)
+
+    def restore(self, page: Page) -> None:
+        if self.used < self.slots:
+            self._put(self.used, page)
+            self.used += 1
+
+    def take_changes(self) -> Iterator[tuple[int, Page]]:
+        """Each slot that has been written since the last call."""
+        changed, self._changed = sorted(self._changed), set()
+        return ((slot, self._page(slot)) for slot in changed)
+
+    def _page(self, slot: int) -> Page:
+        rows = slice(slot * PAGE_S, (slot + 1) * PAGE_S)
+        return Page(self.features[rows, : len(self.known)], self.known[:, rows])
+
+    def _put(self, slot: int, page: Page) -> None:
+        start, stop, end = slot * PAGE_S, slot * PAGE_S + len(page.values), (slot + 1) * PAGE_S
+        self.features[start:stop] = features_of(page.values, self.kinds)
+        self.features[stop:end] = self.features[stop - 1]
+        self.known[:, start:stop], self.known[:, stop:end] = page.known, False
+
+    def _liveliness(self, slot: int) -> float:
+        """How many channels differ between moments two minutes apart, each counted by its share of the most."""
+        every_page = self.features[: self.used * PAGE_S : PAGE_S // 8, : len(self.known)]
+        swings = np.ptp(every_page.reshape(self.used, 8, -1), axis=1)
+        return float((swings[slot] / (swings.max(axis=0) + 1e-20)).sum())

@@ -1,0 +1,164 @@
+"""A recording as the models see it: every channel once a second, with angles unwound and holes bridged."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from models.flight.hints import Hints
+from models.flight.strip import spans
+from schemas.arrays import Counts, Mask, Samples
+from schemas.signals import Channels, Signals
+
+_TURN = 360.0
+_SURE_WRAP, _LIKELY_WRAP = 330, 240
+_DEGREES = {"deg", "degree", "degrees", "°"}
+_SPARE_ROWS = 1024
+
+
+class Timeline:
+    """Row `r` is the second that starts `start_s + r` into the recording."""
+
+    def __init__(self, channels: Channels, hints: Hints, start_s: int) -> None:
+        count = len(channels.places)
+        self.channels, self.hints = channels, hints
+        self.start_s = self.end_s = start_s
+        self.periods = hints.periods.copy()
+        self.signed = np.zeros(count, np.bool_)
+        """Whether a channel has been negative, which tells an angle's range."""
+        self._values = np.empty((0, count), np.float32)
+        self._known = np.empty((count, 0), np.bool_)
+        self._first = 0
+        self._last_known_s = np.full(count, -1, np.int64)
+        self._latest = np.full(count, np.nan, np.float32)
+
+    @property
+    def values(self) -> Samples:
+        """Seconds × channels. A hole holds a straight line, or the nearest reading if it has only one end."""
+        return self._values[self._first : self._first + self.end_s - self.start_s]
+
+    @property
+    def known(self) -> Mask:
+        """Channels × seconds."""
+        return self._known[:, self._first : self._first + self.end_s - self.start_s]
+
+    @property
+    def size_bytes(self) -> int:
+        return self._values.nbytes + self._known.nbytes
+
+    def extend(self, valid: Signals) -> None:
+        """Adds the stretch that comes next."""
+        seconds = _once_a_second(valid, self._latest)
+        self._latest = seconds[:, -1].copy()
+        self._unwind(seconds)
+        old_rows = self.end_s - self.start_s
+        self.reserve(valid.duration_s)
+        self.end_s += valid.duration_s
+        self.values[old_rows:] = seconds.T
+        np.equal(seconds, seconds, out=self.known[:, old_rows:])
+        self._bridge(max(old_rows - 1, 0))
+
+    def strike(self, channel: int, start_s: int, end_s: int) -> None:
+        """Takes back readings that turned out to be false."""
+        self.known[channel, max(start_s - self.start_s, 0) : max(end_s - self.start_s, 0)] = False
+        rows = self.known[channel].nonzero()[0]
+        self._last_known_s[channel] = self.start_s + rows[-1] if len(rows) else -1
+        if len(rows):
+            self.values[:, channel] = np.interp(np.arange(len(self.values)), rows, self.values[rows, channel])
+
+    def forget_before(self, time_s: int) -> None:
+        rows = min(max(time_s - self.start_s, 0), self.end_s - self.start_s)
+        self._first += rows
+        self.start_s += rows
+
+    def open_since_s(self) -> int:
+        """When the oldest hole began that has a reading before it and none after."""
+        return int(self._last_known_s[self._last_known_s >= self.start_s].min(initial=self.end_s - 1)) + 1
+
+    def wound(self, values: Samples, channels: Counts) -> Samples:
+        """These channels' values, with angles brought back into their recorded range."""
+        periods = self.periods[channels]
+        lowest = np.where(self.signed[channels], -periods / 2, 0)
+        turns = np.floor((values - lowest) / np.where(periods > 0, periods, np.inf))
+        return (values - periods * turns).astype(np.float32)
+
+    def reserve(self, more: int) -> None:
+        """Makes room for this many more seconds."""
+        values, known = self.values, self.known
+        if self._first + len(values) + more > len(self._values):
+            capacity = len(values) + more + min(len(values), _SPARE_ROWS)
+            self._values = np.empty((capacity, len(known)), np.float32)
+            self._known = np.empty((len(known), capacity), np.bool_)
+            self._first = 0
+            self.values[:], self.known[:] = values, known
+
+    def _bridge(self, from_row: int) -> None:
+        values, rows = self.values, len(self.values)
+        channels, starts, stops = holes(self.known[:, from_row:])
+        lefts = np.where(starts == 0, self._last_known_s[channels] - self.start_s, from_row + starts - 1)
+        rights = from_row + stops
+        has_left, has_right = lefts >= 0, rights < rows
+        self._last_known_s[:] = self.end_s - 1
+        self._last_known_s[channels[~has_right]] = np.where(has_left, self.start_s + lefts, -1)[~has_right]
+        lefts = np.maximum(lefts, -1)
+        after = np.where(has_right, values[np.minimum(rights, rows - 1), channels], 0)
+        before = np.where(has_left, values[lefts, channels], after)
+        slopes = np.where(has_right, after - before, 0) / (rights - lefts)
+        firsts = np.where(has_right, lefts + 1, from_row + starts)
+        hole = np.arange(len(channels)).repeat(rights - firsts)
+        bridged = spans(firsts, rights - firsts)
+        values[bridged, channels[hole]] = before[hole] + slopes[hole] * (bridged - lefts[hole])
+
+    def _unwind(self, seconds: Samples) -> None:
+        lowest, highest = np.fmin.reduce(seconds, axis=1), np.fmax.reduce(seconds, axis=1)
+        self.signed |= lowest < 0
+        previous = np.full(len(seconds), np.nan, np.float32)
+        if len(self.values):
+            previous = np.where(self._last_known_s >= self.start_s, self.values[-1], previous)
+        swing = np.fmax(highest, previous) - np.fmin(lowest, previous)
+        in_range = (lowest >= -_TURN / 2) & (highest <= _TURN) & (swing <= _TURN)
+        wraps = self.periods > 0
+        for channel in np.where(wraps, swing > self.periods / 2, in_range & (swing > _LIKELY_WRAP)).nonzero()[
+            0
+        ]:
+            row = seconds[channel]
+            known = row == row
+            readings = np.concatenate([previous[channel, None], row[known]])
+            if wraps[channel] or _wraps(readings, _in_degrees(self.channels)[channel]):
+                period = self.periods[channel] = self.periods[channel] or _TURN
+                turns = np.rint((readings[1:] - readings[:-1]) / period)
+                row[known] -= period * np.where(turns == turns, turns, 0).cumsum()
+
+
+def holes(known: Mask) -> tuple[Counts, Counts, Counts]:
+    """The row, start and stop of each run of False."""
+    padded = np.ones((len(known), known.shape[1] + 2), np.bool_)
+    padded[:, 1:-1] = known
+    flat = padded.ravel()
+    rows, edges = np.divmod((flat[1:] != flat[:-1]).nonzero()[0], padded.shape[1])
+    return rows[::2], edges[::2], edges[1::2]
+
+
+def _once_a_second(signals: Signals, latest: Samples) -> Samples:
+    """Each second's first sample. A slower channel repeats its latest one."""
+    seconds, row = np.empty((len(latest), signals.duration_s), np.float32), 0
+    for group, matrix in zip(signals.channels.groups, signals.matrices, strict=True):
+        rows = slice(row, row := row + len(matrix))
+        if group.rate_hz % 1 == 0 and matrix.shape[1] == group.rate_hz * signals.duration_s:
+            seconds[rows] = matrix[:, :: int(group.rate_hz)]
+            continue
+        taken_s = np.floor(signals.times_s(group) + 1e-6)
+        wanted_s = np.arange(signals.offset_s, signals.end_s)
+        samples = np.minimum(taken_s.searchsorted(wanted_s) + 1, taken_s.searchsorted(wanted_s, side="right"))
+        seconds[rows] = np.concatenate([latest[rows, None], matrix], axis=1)[:, samples]
+    return seconds
+
+
+def _wraps(readings: Samples, in_degrees: bool) -> bool:
+    leaps = abs(readings[1:] - readings[:-1])
+    changes_sign = readings[1:] * readings[:-1] < -((_LIKELY_WRAP / 2 - 20) ** 2)
+    return bool(((leaps > _SURE_WRAP) | ((leaps > _LIKELY_WRAP) & (changes_sign | in_degrees))).any())
+
+
+@lru_cache(maxsize=64)
+def _in_degrees(channels: Channels) -> tuple[bool, ...]:
+    return tuple(unit.lower() in _DEGREES for group in channels.groups for unit in group.units)
