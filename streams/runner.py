@@ -13,6 +13,7 @@ from schemas.frames import Withdrawal
 from schemas.recordings import RecordingSummary
 from schemas.repaired import RepairedBlock
 from streams.home import Home
+from streams.sinks.notifications.courier import Courier
 from streams.steps.fleet import finish_loading
 from streams.steps.pipeline import Pipeline
 
@@ -26,6 +27,7 @@ class Tally:
     """Whether the leak check ran on each."""
     faults: dict[str, Fault] = field(default_factory=dict)
     filled_samples: int = 0
+    undelivered: list[str] = field(default_factory=list)
 
     def add(self, finding: Finding) -> None:
         if finding.withdrawn:
@@ -47,6 +49,7 @@ class Runner:
     def __init__(self, home: Home, on_repaired: Callable[[RepairedBlock], None] | None = None) -> None:
         self.pipeline = Pipeline(home.open_store(), home.settings, home.profiles)
         self.tally = Tally()
+        self._courier = Courier(self.pipeline.store, home.settings)
         self._on_repaired = on_repaired
 
     def take_block(self, received: Received) -> None:
@@ -68,12 +71,14 @@ class Runner:
         self._checkpoint_if_due()
 
     def settle(self) -> None:
-        """Saves everything, and brings the fleet figures up to date."""
+        """Saves everything, brings the fleet figures up to date, and tells the subscribers."""
         self._checkpoint()
         self.pipeline.take_figures(self.pipeline.work_out_figures())
         self._checkpoint(closing=True)
         with self.pipeline.store.writing() as ledger:
             finish_loading(ledger)
+        self.pipeline.review_alerts()
+        self.tally.undelivered = self._courier.drain()
 
     def _checkpoint_if_due(self) -> None:
         if self.pipeline.is_checkpoint_due:

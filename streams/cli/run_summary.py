@@ -37,6 +37,8 @@ def summarise(results: Sequence[Loaded], runner: Runner) -> bool:
     for remark, count in remarks.items():
         if count > _NAMED_AT_MOST:
             note(f"{counted(count - _NAMED_AT_MOST, 'more file')}: {remark}")
+    for line in runner.tally.undelivered:
+        note(line)
     _print_findings(results, runner)
     return went_through
 

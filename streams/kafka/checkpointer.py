@@ -27,7 +27,7 @@ class Checkpointer:
         self.app = build_app(settings, group, self.take)
         self.app.owner = self
         self.tenure: object | None = None
-        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.ended: asyncio.Future[None] = asyncio.get_event_loop().create_future()
         # Heartbeats and sends need the event loop, so the steps get a thread of their own.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="steps")
         self._lock = asyncio.Lock()

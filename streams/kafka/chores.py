@@ -18,6 +18,7 @@ from streams.store import outbox
 
 _TICK_S = CHECKPOINT_S / 5
 _WATCH_TOPICS_S = 3
+_REVIEW_ALERTS_S = 30
 _STALLED_S = 45
 _LONGEST_FIGURES_WAIT_S = 60
 _FIGURES_REST = 10  # times as long as they took, so that they leave the core to the stream
@@ -39,6 +40,7 @@ class Chores:
             self._every(_TICK_S, "outbox", self.send_findings),
             self._every(_WATCH_TOPICS_S, "contact with Kafka", self._watch_topics),
             self._every(_TICK_S, None, self._refresh_figures),
+            self._every(_REVIEW_ALERTS_S, None, self._review_alerts),
         )
 
     def trouble(self) -> str | None:
@@ -79,6 +81,10 @@ class Chores:
             await self._checkpointer.refresh_figures()
             self._figures_s = time.monotonic()
             self._figures_took_s = self._figures_s - started_s if self._intake.is_busy else 0
+
+    async def _review_alerts(self) -> None:
+        if self._intake.owns_fleet:
+            await asyncio.to_thread(self._intake.pipeline.review_alerts)
 
     async def _watch_topics(self) -> None:
         views = await asyncio.to_thread(self._view_inputs)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from schemas.errors import Failure, Refusal
 from schemas.settings.kafka import KafkaSettings
@@ -17,8 +17,20 @@ REQUEST_TIMEOUT_S = 15
 _CONNECT_TIMEOUT_S = 5
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
-# kafka-python logs each attempt to connect. What finally went wrong reaches the user as a `Failure`.
-logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+
+class _LastCause(logging.Handler):
+    """kafka-python raises a bare time-out when it cannot connect, and only logs the reason for each attempt."""
+
+    cause: object = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.cause = next((arg for arg in record.args or () if isinstance(arg, Exception)), self.cause)
+
+
+_LOG = _LastCause()
+logging.getLogger("kafka").addHandler(_LOG)
+logging.getLogger("kafka").setLevel(logging.WARNING)
+logging.getLogger("kafka").propagate = False
 
 
 def addresses(settings: KafkaSettings) -> list[str]:
@@ -60,14 +72,16 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
 
 @contextmanager
 def explaining_failure(settings: KafkaSettings) -> Iterator[None]:
+    _LOG.cause = None
     try:
         yield
     except KafkaError as error:
+        cause = _LOG.cause if isinstance(error, KafkaTimeoutError) and _LOG.cause else error
         check = (
             "the address, certificates and credentials" if settings.tls or settings.username else "--broker"
         )
         raise Failure(
-            f"Kafka at {settings.broker} did not answer as it should ({error}). "
+            f"Kafka at {settings.broker} did not answer as it should ({cause}). "
             f"Check {check}, or start a local broker with `qarwatch up`."
         ) from error
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -16,9 +15,11 @@ from schemas.topics import Topic
 from streams.home import Home
 from streams.kafka.checkpointer import Checkpointer
 from streams.kafka.chores import Chores
-from streams.kafka.continuity import TopicView, prepare
+from streams.kafka.continuity import prepare
 from streams.kafka.intake import Intake
+from streams.sinks.metrics.fleet import register_fleet_metrics
 from streams.sinks.metrics.server import serve_metrics
+from streams.sinks.notifications.courier import Courier
 from streams.steps.pipeline import Pipeline
 from streams.supervisor import READY
 
@@ -28,49 +29,41 @@ _CLOSE_S = 6
 _LEAVE_GROUP_S = 2
 
 
-def run_worker(home: Home, settings: KafkaSettings, metrics_port: int, accept_loss: bool) -> None:
+def run_worker(home: Home, kafka: KafkaSettings, metrics_port: int, accept_loss: bool) -> None:
     """Returns on SIGTERM or SIGINT. Faust's threads linger, so the caller must end the process."""
-    metrics_at = (home.settings.metrics_host, metrics_port) if metrics_port else None
-    store = home.open_store()
-    group, views = prepare(store, settings, accept_loss)
-    intake = Intake(
-        Pipeline(store, home.settings, home.profiles), settings, views[Topic.FRAMES].shape.partition_count
-    )
     loop = asyncio.new_event_loop()  # asyncio.run would wait for Faust's tasks to wind down, with no deadline
     asyncio.set_event_loop(loop)
+    store, settings = home.open_store(), home.settings
+    group, views = prepare(store, kafka, accept_loss)
+    intake = Intake(
+        Pipeline(store, settings, home.profiles), kafka, views[Topic.FRAMES].shape.partition_count
+    )
+    checkpointer = Checkpointer(intake, kafka, group)
+    chores, courier = Chores(checkpointer, kafka, views), Courier(store, settings)
+    if metrics_port:
+        register_fleet_metrics(store, settings, lambda: intake.owns_fleet)
+        serve_metrics(settings.metrics_host, metrics_port, chores.trouble)
+    courier.start()
     try:
-        loop.run_until_complete(_serve(intake, settings, group, views, metrics_at))
+        loop.run_until_complete(_serve(checkpointer, chores))
     except OffsetOutOfRangeError as error:
         raise Failure(f"Kafka no longer has the offsets to be read next: {error}") from error
     except (KafkaError, ProducerSendError) as error:
-        raise Failure(f"Kafka at {settings.broker} failed: {error}") from error
+        raise Failure(f"Kafka at {kafka.broker} failed: {error}") from error
+    finally:
+        courier.stop()
 
 
-async def _serve(
-    intake: Intake,
-    settings: KafkaSettings,
-    group: str,
-    views: Mapping[Topic, TopicView],
-    metrics_at: tuple[str, int] | None,
-) -> None:
-    checkpointer = Checkpointer(intake, settings, group)
-    chores = Chores(checkpointer, settings, views)
-    if metrics_at:
-        serve_metrics(*metrics_at, chores.trouble)
+async def _serve(checkpointer: Checkpointer, chores: Chores) -> None:
     told_to_stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, told_to_stop.set)
-
-    async def work() -> None:
-        try:
-            await checkpointer.app.start()
-            log.info("%s, in the group %s", READY, group)
-            await chores.run()
-        except Exception as error:
-            checkpointer.fail(error)
-
-    tasks: list[asyncio.Future[Any]] = [asyncio.create_task(work()), asyncio.create_task(told_to_stop.wait())]
-    await asyncio.wait([checkpointer.ended, *tasks], return_when=asyncio.FIRST_COMPLETED)
+    awaited: list[asyncio.Future[Any]] = [
+        checkpointer.ended,
+        asyncio.create_task(_work(checkpointer, chores)),
+        asyncio.create_task(told_to_stop.wait()),
+    ]
+    await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
     try:
         if checkpointer.ended.done():
             await checkpointer.ended
@@ -82,3 +75,12 @@ async def _serve(
         # Otherwise the partitions wait for the session to time out.
         with suppress(Exception):
             await asyncio.wait_for(checkpointer.app.consumer.leave_group(), _LEAVE_GROUP_S)
+
+
+async def _work(checkpointer: Checkpointer, chores: Chores) -> None:
+    try:
+        await checkpointer.app.start()
+        log.info("%s, in the group %s", READY, checkpointer.app.conf.id)
+        await chores.run()
+    except Exception as error:
+        checkpointer.fail(error)

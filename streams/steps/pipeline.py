@@ -10,6 +10,7 @@ from schemas.events import FleetMessage
 from schemas.flights import Flight
 from schemas.settings import Settings
 from streams.profiles import Profiles
+from streams.steps.alerts import raise_alerts, review_alerts
 from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
 from streams.steps.recordings import MAX_HELD_BYTES, Recordings
 from streams.steps.repair import Repairer
@@ -55,6 +56,11 @@ class Pipeline:
     def take_figures(self, figures: FleetFigures | None) -> None:
         self._figures = figures
 
+    def review_alerts(self) -> None:
+        """For the alerts that the passing of time opens and closes. Safe from any thread."""
+        with self.store.writing() as ledger:
+            review_alerts(ledger, self._settings, datetime.now(UTC))
+
     @property
     def has_unsaved(self) -> bool:
         return bool(self._events or self._letters or self._figures or self.recordings.has_unsaved)
@@ -83,6 +89,7 @@ class Pipeline:
             if self._events:
                 record_events(ledger, self._events)
             ledger.publish(self._letters)
+            raise_alerts(ledger, self._settings, datetime.now(UTC))
             if closing or time.monotonic() - self._models_saved_s >= _SAVE_MODELS_S:
                 self._repairer.save(ledger)
                 self._models_saved_s = time.monotonic()

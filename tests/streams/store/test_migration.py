@@ -22,7 +22,7 @@ def test_the_migrations_make_the_tables_that_the_code_declares(either_store):
 
 
 def test_processes_that_start_together_migrate_once(store_url):
-    opening = "import sys, alembic.command, streams.store.database as d; print(flush=True); input(); d.Store.open(sys.argv[1])"
+    opening = "import sys, streams.store.database as d; print(flush=True); input(); d.Store.open(sys.argv[1])"
     command, pipe = [sys.executable, "-c", opening, store_url], subprocess.PIPE
     processes = [subprocess.Popen(command, stdin=pipe, stdout=pipe) for _ in range(3)]
     for process in processes:

@@ -170,7 +170,7 @@ class Rig:
         expected = alerts_of(quiet)
         yield from _compare("alert", alerts_of(self.site), expected)
         self.until(lambda: not self.site.find(Delivery, status="pending"), "the deliveries")
-        told = {message["data"]["alert"]["id"] for message in self.subscriber.received}
+        told = {message["data"]["id"] for message in self.subscriber.received}
         yield from (f"the subscriber missed {id_}" for id_ in expected.keys() - told)
 
 
