@@ -13,9 +13,9 @@ _DOCUMENT = r"replace(t.document, '\u0000', '\ufffd')::jsonb"
 
 def _findings(table: str, indexed: str, fields: str) -> str:
     """The standing findings. A filter on an `indexed` column is applied before any document is parsed."""
-    columns = ", ".join(f"t.{name}" for name in indexed.split())
+    columns = "".join(f"t.{name}, " for name in indexed.split())
     return (
-        f"SELECT t.id, to_timestamp(t.revision / 1000.0) AS changed, {columns}, d.* "
+        f"SELECT t.id, to_timestamp(t.revision / 1000.0) AS changed, {columns}d.* "
         f"FROM {table} t, jsonb_to_record({_DOCUMENT}) AS d({fields}) WHERE NOT t.withdrawn"
     )
 
@@ -41,7 +41,28 @@ VIEWS = {
     "v_faults": _findings(
         "faults",
         "tail fleet flight kind severity onset",
-        "place text, source text, onset_s int, detected_s int, lost_kg float8, evidence text",
+        """place text, source text, onset_s int, detected_s int, lost_kg float8, evidence text,
+        rate_kg_h float8, trace jsonb, prognosis jsonb""",
+    ),
+    "v_fault_traces": """
+        SELECT f.id AS fault, f.tail, f.fleet, t.label, t.unit, p.time_s, p.value
+        FROM v_faults f, jsonb_to_record(f.trace) AS t(label text, unit text, times_s int[], "values" float8[]),
+            unnest(t.times_s, t."values") AS p(time_s, value)""",
+    "v_alerts": _findings(
+        "alerts",
+        "kind family severity fleet tail state is_open outcome flown_since time opened_at",
+        "closed_at timestamptz, summary text, detail text, source text, handled_by text, note text",
+    ),
+    "v_deliveries": _findings(
+        "deliveries",
+        "subscriber alert status attempts queued_at",
+        "change text, summary text, sent_at timestamptz, error text",
+    ),
+    "v_aircraft": _findings(
+        "aircraft",
+        "tail fleet",
+        """heard_at timestamptz, recorded_at timestamptz, valid_share float8, dead_channels text[],
+        leak_check_coverage float8""",
     ),
     "v_rates": _monthly(
         _findings(
@@ -75,9 +96,7 @@ VIEWS = {
         high int, window_months int, unscheduled_removals int, no_fault_found_share float8,
         mtbur_h float8, mtbur_is_lower_bound bool, mtbf_h float8, mtbf_is_lower_bound bool, note text""",
     ),
-    "v_rejects": f"""
-        SELECT t.id, to_timestamp(t.revision / 1000.0) AS changed, d.*
-        FROM rejects t, jsonb_to_record({_DOCUMENT}) AS d(origin text, reason text) WHERE NOT t.withdrawn""",
+    "v_rejects": _findings("rejects", "", "origin text, reason text"),
 }
 
 

@@ -19,8 +19,9 @@ MOST_FAULT_PLOTS = 100
 MOST_COMPONENTS = 40
 
 _FILTERS = (
-    wording.chance, wording.chapter_name, wording.day, wording.duration, wording.fault_title, wording.minute, wording.month_name,
-    wording.number, wording.percent, wording.sentence, wording.some_of, counted, interruptions,
+    wording.chance, wording.chapter_name, wording.day, wording.duration, wording.fault_title, wording.minute,
+    wording.month_name, wording.number, wording.percent, wording.sentence, wording.some_of,
+    counted, interruptions,
 )  # fmt: skip
 
 

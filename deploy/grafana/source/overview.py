@@ -1,0 +1,82 @@
+"""What needs attention now, and how each fleet is doing."""
+
+from deploy.grafana.source.panels import (
+    FLEETS,
+    GRAVEST_FIRST,
+    IN_FLEETS,
+    SEVERITY,
+    TAIL,
+    column,
+    dashboard,
+    graph,
+    link,
+    percent,
+    promql,
+    sql,
+    stat,
+    table,
+    wide,
+)
+
+WORKERS_UP = promql('count(up{job="qarwatch-worker"} == 1) or vector(0)')
+
+_OPEN = f"FROM v_alerts WHERE is_open AND {IN_FLEETS}"
+
+OVERVIEW = dashboard(
+    "overview",
+    "Fleet overview",
+    ("now-13M", "now"),
+    [FLEETS],
+    [
+        stat("Open fuel alerts", sql(f"SELECT count(*) {_OPEN} AND family = 'fuel'"), red_from=1),
+        stat(
+            "Flown with a fuel alert open",
+            sql(f"SELECT count(DISTINCT tail) {_OPEN} AND flown_since"),
+            red_from=1,
+        ),
+        stat("Open reliability alerts", sql(f"SELECT count(*) {_OPEN} AND family = 'reliability'")),
+        stat("Open data alerts", sql(f"SELECT count(*) {_OPEN} AND family = 'data'")),
+        stat("Aircraft", sql(f"SELECT count(*) FROM v_aircraft WHERE {IN_FLEETS}")),
+        stat("Workers up", WORKERS_UP),
+    ],
+    [
+        table(
+            "Open alerts, of any age",
+            f"""SELECT severity AS "Severity", fleet AS "Fleet", tail AS "Tail", summary AS "Summary",
+            coalesce(time, opened_at) AS "When", state AS "State", flown_since AS "Flown since", id AS "Id"
+            {_OPEN} ORDER BY {GRAVEST_FIRST}, opened_at DESC LIMIT 1000""",
+            SEVERITY,
+            TAIL,
+            wide("Summary"),
+        )
+    ],
+    [
+        table(
+            "Latest closed month",
+            f"""SELECT DISTINCT ON (fleet) fleet AS "Fleet", r.month AS "Month", flight_hours AS "Flight hours",
+            departures AS "Departures", r.mdr AS "MDR", mdr_12m AS "12 months", mdr_alert_level AS "Alert level",
+            f.mdr AS "Forecast", f.target AS "Target"
+            FROM v_rates r LEFT JOIN (SELECT * FROM v_forecasts WHERE current AND horizon = 1) f USING (fleet)
+            WHERE ata IS NULL AND NOT provisional AND {IN_FLEETS} ORDER BY fleet, r.month DESC""",
+            column("Fleet", links=link("reliability", fleet="Fleet")),
+            column("Flight hours", decimals=0),
+            *percent("MDR", "12 months", "Alert level", "Forecast", "Target"),
+            height=6,
+        )
+    ],
+    [
+        graph(
+            "Dispatch reliability, closed months",
+            sql(f"""SELECT month_start AS time, fleet AS metric, mdr FROM v_rates
+            WHERE ata IS NULL AND NOT provisional AND {IN_FLEETS} AND $__timeFilter(month_start) ORDER BY 1"""),
+            unit="percentunit",
+        ),
+        graph(
+            "Fuel faults by month",
+            sql(f"""SELECT date_trunc('month', onset, 'UTC') AS time, kind AS metric, count(*) FROM v_faults
+            WHERE {IN_FLEETS} AND $__timeFilter(onset) GROUP BY 1, 2 ORDER BY 1"""),
+            bars=True,
+        ),
+    ],
+    refresh="1m",
+)
