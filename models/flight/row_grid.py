@@ -73,9 +73,10 @@ def own_grid(timeline: Timeline, present: Mask) -> Grid | None:
     phase_s = float(times_s.min() % (1 / rate_hz))
     phase_s = 0.0 if min(phase_s, 1 / rate_hz - phase_s) < 1e-3 else round(phase_s, 4)
     places = (times_s - phase_s) * rate_hz
-    samples = np.floor(places + 0.5).astype(np.int64)
+    samples = np.ceil(places - 0.5).astype(np.int64).clip(0)
     on_grid = np.abs(places - samples) / rate_hz < _OFF_GRID * min(timeline.step_s, step_s)
-    if on_grid.all():
+    # When a recorder regains sync, a slow channel can take up another beat.
+    if on_grid.all() or np.isclose(steps_s, step_s, rtol=0.01).mean() > _STEADY_SHARE:
         return Grid(rate_hz, phase_s, samples)
     # Recorders sample some channels at uneven places in each second, but as often in every one.
     return _uneven_grid(times_s, timeline.step_s)

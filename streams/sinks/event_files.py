@@ -2,14 +2,16 @@
 
 import csv
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TextIO
 
 import orjson
 
 from schemas.events import Event
 from streams.sinks.spreadsheet import as_text
 from streams.sinks.whole_file import whole_file
+from streams.sources.maintenance.json_lines import with_flat_chapters
 
 _STAMPED_ON_READING = {"source", "load"}
 
@@ -19,16 +21,16 @@ def write_events(events: Iterable[Event], path: Path) -> None:
     records = (e.model_dump(mode="json", exclude_none=True, exclude=_STAMPED_ON_READING) for e in events)
     with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         if path.suffix.lower() == ".csv":
-            writer = csv.DictWriter(file, _headings())
-            writer.writeheader()
-            writer.writerows({field: _cell(value) for field, value in record.items()} for record in records)
+            _write_csv([with_flat_chapters(record) for record in records], file)
         else:
             file.writelines(f"{orjson.dumps(record).decode()}\n" for record in records)
 
 
-def _headings() -> list[str]:
-    fields = (field for kind in get_args(Event) for field in kind.model_fields)
-    return [field for field in dict.fromkeys(("id", "kind", *fields)) if field not in _STAMPED_ON_READING]
+def _write_csv(records: list[dict[str, Any]], file: TextIO) -> None:
+    headings = dict.fromkeys(chain(("id", "kind", "fleet", "time"), *dict.fromkeys(map(tuple, records))))
+    writer = csv.DictWriter(file, list(headings))
+    writer.writeheader()
+    writer.writerows({field: _cell(value) for field, value in record.items()} for record in records)
 
 
 def _cell(value: Any) -> str:

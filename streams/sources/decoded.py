@@ -1,5 +1,6 @@
 """What every reader of recordings gives."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -90,6 +91,7 @@ def check_channel_count(count: int) -> None:
 
 
 def _printable(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)
     return (
         text if text.isprintable() else " ".join("".join(c if c.isprintable() else " " for c in text).split())
     )

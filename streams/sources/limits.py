@@ -8,7 +8,8 @@ MAX_UNPACKED_BYTES = 4_000 * MEGABYTE
 MAX_IN_MEMORY_BYTES = 1_000 * MEGABYTE
 """For the formats whose libraries load everything at once: workbooks, HTML and MATLAB, once unpacked."""
 MAX_LAYOUT_BYTES = 50 * MEGABYTE
-MAX_TABLE_CELLS = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
+MAX_PARQUET_CELLS = 1_000_000_000
 
 
 def check_size(size_bytes: int, limit_bytes: int, what: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ _RATES = (32, 64, 128, 256, 512, 1024, 2048, 4096)
 _TO_FIND = 4
 """Sync words in turn. Chance gives one in every 1,024 places, and several packings are tried."""
 _TO_REGAIN = 3
+_ROUGHNESS_SUBFRAMES = 64
 _WINDOW_BITS = 8 << 16
 _MOST_AT_ONCE_BITS = 8 << 22
 _PADDING = b"\x00\xf0" * 8
@@ -36,6 +38,13 @@ class Subframes:
     """Where each starts in the data."""
     seconds: Counts
     """When each was recorded. A frame starts at every multiple of four."""
+
+
+class _FirstSync(NamedTuple):
+    packing: Packing
+    sync_words: SyncWords
+    bit: int
+    subframe: int
 
 
 def find_subframes(read: ReadBytes, size_bytes: int, sync_sets: Sequence[SyncWords]) -> Subframes | None:
@@ -61,10 +70,7 @@ def find_subframes(read: ReadBytes, size_bytes: int, sync_sets: Sequence[SyncWor
         second = last_second + least_s + SUBFRAMES * max(0, spare_frames)
 
 
-def _first_sync(
-    read: ReadBytes, size_bits: int, sync_sets: Sequence[SyncWords]
-) -> tuple[Packing, SyncWords, int, int] | None:
-    reach_bits = _TO_FIND * SLOT_BITS * max(_RATES)
+def _first_sync(read: ReadBytes, size_bits: int, sync_sets: Sequence[SyncWords]) -> _FirstSync | None:
     searched_bits = 0
     for start in range(0, size_bits, _WINDOW_BITS):
         slots = np.frombuffer(
@@ -74,15 +80,30 @@ def _first_sync(
             continue
         if (searched_bits := searched_bits + _WINDOW_BITS) > 8 * SEARCH_BYTES:
             return None
-        for order in Order:
-            window = Window.read(read, order, start, _WINDOW_BITS + reach_bits)
-            for sync_words in sync_sets:
-                bits, subframes = _candidates(window, start, _WINDOW_BITS, sync_words, range(8))
-                for stride_bits, rate in product((SLOT_BITS, WORD_BITS), _RATES):
-                    packing = Packing(order, stride_bits, rate)
-                    if found := _confirmed(window, bits, subframes, sync_words, packing, _TO_FIND):
-                        return packing, sync_words, *found
+        for sync_words in sync_sets:
+            finds = (_find_in_window(read, start, order, sync_words) for order in Order)
+            if first := next(filter(None, finds), None):
+                # Sync words read the same high bit first and with swapped bytes, if each lies within two bytes.
+                rivals = [first, *filter(None, finds)] if first.packing.order is Order.HIGH_FIRST else [first]
+                return min(rivals, key=lambda rival: _roughness(read, rival))
     return None
+
+
+def _find_in_window(read: ReadBytes, start: int, order: Order, sync_words: SyncWords) -> _FirstSync | None:
+    window = Window.read(read, order, start, _WINDOW_BITS + _TO_FIND * SLOT_BITS * max(_RATES))
+    bits, subframes = _candidates(window, start, _WINDOW_BITS, sync_words, range(8))
+    for stride_bits, rate in product((SLOT_BITS, WORD_BITS), _RATES):
+        packing = Packing(order, stride_bits, rate)
+        if found := _confirmed(window, bits, subframes, sync_words, packing, _TO_FIND):
+            return _FirstSync(packing, sync_words, *found)
+    return None
+
+
+def _roughness(read: ReadBytes, first: _FirstSync) -> int:
+    """How much the words change from frame to frame. Unpacked wrongly, their low bits land in high places."""
+    words = first.packing.subframes(read, first.bit, _ROUGHNESS_SUBFRAMES).astype(np.int64)
+    words = words[np.isin(words[:, 0], first.sync_words)]
+    return int(np.log2(1 + np.abs(words[SUBFRAMES:] - words[:-SUBFRAMES])).sum())
 
 
 @dataclass(frozen=True)

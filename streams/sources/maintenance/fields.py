@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
 
+from schemas.arrays import Mask
 from schemas.ata import AtaCode
 from schemas.errors import Refusal
 from streams.sinks.spreadsheet import as_written
@@ -37,11 +39,13 @@ class Fields:
     """Null where a cell is blank or unreadable. `time` is in seconds since 1970."""
     unreadable: dict[int, dict[str, str]]
     """By the row's position: each field that cannot be read, and why."""
+    blank: Mask
+    """The rows that have nothing in any field."""
 
 
 def read_fields(body: Body, headings: Headings, delimiter: str, options: ReadOptions) -> Fields:
     cells = {name: trimmed(body.columns[column]) for name, column in headings.columns.items()}
-    fields = Fields({}, {})
+    fields = Fields({}, {}, reduce(pc.and_, (pc.equal(column, "") for column in cells.values())).to_numpy())
     day_first = headings.mapping.day_first if options.day_first is None else options.day_first
     _read_time(fields, cells, body, day_first)
     numeric = {
@@ -63,7 +67,7 @@ def read_fields(body: Body, headings: Headings, delimiter: str, options: ReadOpt
         elif name == "ata":
             text = respelt(text, _ata)
         elif name in {"fleet", "tail"}:
-            text = _in_one_letter_case(text)
+            text = _in_one_spelling(text)
         fields.values[name] = text
     return fields
 
@@ -123,7 +127,11 @@ def _tidy(cells: pa.ChunkedArray, is_prose: bool) -> pa.ChunkedArray:
 
 def _plain_text(text: str, is_prose: bool) -> str:
     text = re.sub(r"\r\n?", "\n", text.replace("\x00", "").replace("\u00a0", " "))
-    return unicodedata.normalize("NFC" if is_prose else "NFKC", text)
+    return (
+        unicodedata.normalize("NFC", text)
+        if is_prose
+        else " ".join(unicodedata.normalize("NFKC", text).split())
+    )
 
 
 def _ata(text: str) -> str | None:
@@ -133,8 +141,8 @@ def _ata(text: str) -> str | None:
         return text  # the row's own validation gives the reason
 
 
-def _in_one_letter_case(names: pa.ChunkedArray) -> pa.ChunkedArray:
+def _in_one_spelling(names: pa.ChunkedArray) -> pa.ChunkedArray:
     """Among b737 and B737, the commoner spelling stands for both."""
     counts = sorted(names.drop_null().value_counts().to_pylist(), key=lambda c: (-c["counts"], c["values"]))
-    usual = {count["values"].casefold(): count["values"] for count in reversed(counts)}
-    return names if len(usual) == len(counts) else respelt(names, lambda name: usual[name.casefold()])
+    usual = {keyword(count["values"]): count["values"] for count in reversed(counts)}
+    return names if len(usual) == len(counts) else respelt(names, lambda name: usual[keyword(name)])

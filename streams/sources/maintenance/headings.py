@@ -7,6 +7,7 @@ from typing import get_args
 
 from schemas.errors import Refusal
 from schemas.events import ChapterTotals, Event
+from schemas.recording_table import TIME_COLUMN
 from schemas.settings.sources import ColumnMapping
 from streams.sources.tables.sheet import keyword
 
@@ -43,22 +44,16 @@ _OTHER_HEADINGS = {
     "serial": ("serial_number",),
 }
 _FIELD_OF = {heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings}
+_KNOWN = {word.replace("_", ""): word for word in (*_FIELDS, *_FIELD_OF, TIME_COLUMN)}
 # No recording has columns like these.
-_TELLING = (
-    {"kind", "fleet"},
-    {"kind", "time"},
-    {"kind", "date"},
-    {"ata"},
-    {"departures"},
-    {"part", "serial"},
-)
-_TELLING += (
-    {"fleet", "hours"},
-    {"fleet", "minutes"},
-    {"fleet", "code"},
-    {"hours", "cycles"},
-    {"fleet", "delays"},
-)
+_TELLING = [
+    set(fields.split())
+    for fields in (
+        "kind fleet", "kind time", "kind date", "ata", "departures", "part serial", "hours cycles",
+        "fleet hours", "fleet flight_hours", "fleet minutes", "fleet code", "fleet delays",
+    )
+]  # fmt: skip
+_ROWS_ABOVE = 50
 
 
 @dataclass(frozen=True)
@@ -74,13 +69,15 @@ def find_headings(
     head: Sequence[Sequence[str]], mappings: Mapping[str, ColumnMapping], is_of_events: bool
 ) -> Headings | None:
     """None if this is no maintenance table. `is_of_events` is the user's word that it is one."""
-    for number, row in enumerate(head):
-        if sum(cell[:1].isalpha() for cell in row) < 2 and not mappings:
+    for number, row in enumerate(head[:_ROWS_ABOVE]):
+        if not mappings and sum(cell[:1].isalpha() for cell in row[:20]) < 2:
             continue
-        words = [keyword(cell) for cell in row]
+        words = [_word(cell) for cell in row]
+        if words[:1] == [TIME_COLUMN]:
+            return None
         if mapping := _mapping_for(set(words), mappings):
             return Headings(number, row, _columns(words, mapping.columns), mapping)
-        if all(keyword(SERVICE_DIFFICULTY.columns[name]) in words for name in ("id", "time", "ata")):
+        if all(_word(SERVICE_DIFFICULTY.columns[name]) in words for name in ("id", "time", "ata")):
             return Headings(number, row, _columns(words, SERVICE_DIFFICULTY.columns), SERVICE_DIFFICULTY)
         fields = {_FIELD_OF.get(word, word) for word in words} & _FIELDS
         if len(fields) > 1 and (is_of_events or any(fields >= telling for telling in _TELLING)):
@@ -88,8 +85,16 @@ def find_headings(
     return None
 
 
+def _word(heading: str) -> str:
+    """Whether its words are run together or apart, a heading is the same. Those known keep their own form."""
+    spaced = keyword(heading)
+    return (
+        spaced if CHAPTER_FIELD.fullmatch(spaced) else _KNOWN.get(joined := spaced.replace("_", ""), joined)
+    )
+
+
 def _mapping_for(words: set[str], mappings: Mapping[str, ColumnMapping]) -> ColumnMapping | None:
-    fitting = {name: m for name, m in mappings.items() if {keyword(h) for h in m.columns.values()} <= words}
+    fitting = {name: m for name, m in mappings.items() if {_word(h) for h in m.columns.values()} <= words}
     most = max((len(mapping.columns) for mapping in fitting.values()), default=0)
     best = [name for name, mapping in fitting.items() if len(mapping.columns) == most]
     if len(best) > 1:
@@ -110,8 +115,12 @@ def _columns(words: list[str], mapped: Mapping[str, str]) -> dict[str, int]:
     """A mapped heading comes before the field's own name, and that before its other names."""
     heading_of = {_FIELD_OF[word]: word for word in words if word in _FIELD_OF}
     heading_of |= {word: word for word in words if word in _FIELDS or CHAPTER_FIELD.fullmatch(word)}
-    taken = {name: keyword(heading) for name, heading in mapped.items() if keyword(heading) in words}
+    taken = {name: _word(heading) for name, heading in mapped.items() if _word(heading) in words}
     heading_of = {name: word for name, word in heading_of.items() if word not in taken.values()} | taken
     if twice := [word for word in heading_of.values() if words.count(word) > 1]:
         raise Refusal(f"two columns are headed {twice[0]!r}. Rename or remove one.")
+    if "departures" not in heading_of and "flight_hours" in heading_of:
+        heading_of.setdefault("hours", heading_of.pop("flight_hours"))
+    elif "departures" in heading_of and "kind" not in heading_of and "hours" in heading_of:
+        heading_of.setdefault("flight_hours", heading_of.pop("hours"))
     return {name: words.index(word) for name, word in heading_of.items()}

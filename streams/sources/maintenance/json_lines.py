@@ -38,7 +38,7 @@ class JsonSheet:
                     )
                     record = {}
                 numbers.append(number)
-                yield _flat(record) if "chapters" in record else record
+                yield with_flat_chapters(record) if "chapters" in record else record
 
         unread = records()
         while batch := list(islice(unread, _ROWS_AT_ONCE)):
@@ -75,9 +75,9 @@ def _numbered(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
                     yield number, ValueError(f"not JSON: {error.msg}, at character {error.colno}")
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def with_flat_chapters(record: dict[str, Any]) -> dict[str, Any]:
     """Monthly totals by chapter, under the headings that they have in a table."""
-    chapters = record.pop("chapters")
+    chapters = record.pop("chapters", None)
     for chapter, figures in chapters.items() if isinstance(chapters, dict) else ():
         if isinstance(figures, dict):
             record |= {f"{figure}_{chapter}": value for figure, value in figures.items()}

@@ -82,5 +82,5 @@ def _check_columns(kind: str, given: set[str]) -> None:
     if kind not in KINDS:
         raise Refusal(f"{kind!r} is not a kind of event. The kinds are {', '.join(KINDS)}.")
     needed = {name for name, field in KINDS[kind].model_fields.items() if field.is_required()}
-    if missing := sorted(needed - given - {"id", "fleet", *(["hours"] if "flight_hours" in given else [])}):
+    if missing := sorted(needed - given - {"id", "fleet"}):
         raise Refusal(f"a table of {kind.replace('_', ' ')} needs the column `{'`, `'.join(missing)}`.")

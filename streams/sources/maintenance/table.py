@@ -1,8 +1,9 @@
 """A maintenance table as events."""
 
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -17,7 +18,7 @@ from schemas.events import Event
 from streams.sources.decoded import Account
 from streams.sources.maintenance.fields import Fields
 from streams.sources.maintenance.headings import CHAPTER_FIELD, KINDS, TOTALS
-from streams.sources.tables.sheet import Body, keyword
+from streams.sources.tables.sheet import SUMMARY_WORDS, Body, keyword
 
 _ROWS_AT_ONCE = 10_000
 _FIELDS_OF = {name: frozenset(kind.model_fields) for name, kind in KINDS.items()}
@@ -51,19 +52,19 @@ class EventTable:
         return sum(len(part.body) for part in self.parts)
 
     def rows(self) -> Iterator[Event | DeadLetter]:
-        seen: Counter[bytes] = Counter()
+        seen: Counter[Hashable] = Counter()
         for part in self.parts:
             for position, record in enumerate(_records(part.fields)):
                 try:
                     if position in part.body.damaged:
                         raise Refusal(part.body.damaged[position])
-                    if "time" in record or not _is_layout(part, position, record):
+                    if "time" in record or not (part.fields.blank[position] or _is_layout(part, position)):
                         yield self._event(record, part, position, seen)
                 except (Refusal, ValidationError) as error:
                     reason = explain(error) if isinstance(error, ValidationError) else str(error)
                     yield DeadLetter.of(f"{part.place}, row {part.body.row_number(position)}", reason)
 
-    def _event(self, record: dict[str, Any], part: Part, position: int, seen: Counter[bytes]) -> Event:
+    def _event(self, record: dict[str, Any], part: Part, position: int, seen: Counter[Hashable]) -> Event:
         record = {**part.defaults, **record}
         kind = record.get("kind")
         if kind not in KINDS:
@@ -94,28 +95,24 @@ def _records(fields: Fields) -> Iterator[dict[str, Any]]:
         yield from records
 
 
-def _is_layout(part: Part, position: int, record: dict[str, Any]) -> bool:
-    """A row that is empty, sums the others, or repeats the headings at the top of a page."""
-    if not record and position not in part.fields.unreadable:
-        return True
+def _is_layout(part: Part, position: int) -> bool:
+    """A row that gives units, sums up the others, or repeats the headings at the top of a page."""
     words = [keyword(column[position].as_py() or "") for column in part.body.columns]
-    first = next(filter(None, words), "")
-    return first in {"total", "totals", "grand_total", "sum"} or len(part.fields.values.keys() & words) > 2
+    if position == 0 and not any(word in KINDS or re.search(r"\d", word) for word in words):
+        return True
+    return next(filter(None, words), "") in SUMMARY_WORDS or len(part.fields.values.keys() & words) > 2
 
 
 def _own_fields(record: dict[str, Any], kind: str) -> dict[str, Any]:
     """A table of mixed kinds has columns that mean nothing for this one."""
     own = {name: value for name, value in record.items() if name in _FIELDS_OF[kind]}
-    for name, other in (("hours", "flight_hours"), ("flight_hours", "hours")):
-        if name in _FIELDS_OF[kind] and other in record:
-            own.setdefault(name, record[other])
     for name, value in record.items() if kind == TOTALS else ():
         if match := CHAPTER_FIELD.fullmatch(name):
             own.setdefault("chapters", {}).setdefault(match["chapter"].zfill(2), {})[match["figure"]] = value
     return own
 
 
-def _derived_id(record: dict[str, Any], seen: Counter[bytes]) -> str:
+def _derived_id(record: dict[str, Any], seen: Counter[Hashable]) -> str:
     """The same for this row in any export, whatever its format and order. Identical rows are numbered."""
     if record["kind"] == TOTALS and "time" in record:
         return f"{str(record.get('fleet'))[:150]} {record['time']:%Y-%m} totals"
@@ -123,9 +120,7 @@ def _derived_id(record: dict[str, Any], seen: Counter[bytes]) -> str:
     for name in _NOT_IDENTITY:
         identity.pop(name, None)
     digest = hashlib.blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=10).digest()
-    if "revision" in record or "void" in record:
-        counted = digest + repr((record.get("revision"), record.get("void"))).encode()
-    else:
-        counted = digest
+    # A row that corrects or voids another must get the same id, so those are counted apart.
+    counted = (digest, record.get("revision"), record.get("void"))
     seen[counted] += 1
     return digest.hex() if seen[counted] == 1 else f"{digest.hex()}-{seen[counted]}"

@@ -1,7 +1,9 @@
 """Text with commas, semicolons, tabs or bars between its cells."""
 
 import csv
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -19,8 +21,10 @@ from streams.sources.tables.sheet import HEAD_ROWS, Body, as_columns
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _DIALECT_LINES = 60
-_DIALECT_CHARS = 8_000
+_DIALECT_CHARS = 4_000
+_LONGEST_LINE_CHARS = 1 << 20
 _BLOCK_BYTES = 1 << 21
+_END_BYTES = 1 << 17
 _PADDING = " \t\r\n\x00\x1a"
 _BLANKS = [*NO_VALUE, *(" " * count for count in range(1, 25))]
 _CUT_SHORT = "the file ends in the middle of this row"
@@ -39,69 +43,78 @@ class DelimitedSheet:
 
     @classmethod
     def open(cls, path: Path, encoding: str) -> Self:
-        with path.open(encoding=encoding, newline="") as file:
-            sample = "".join(file.readlines(_DIALECT_CHARS)[:_DIALECT_LINES]).replace("\x00", "")
-            dialect = clevercsv.Detector().detect(sample[: 8 * _DIALECT_CHARS], delimiters=_DELIMITERS)
-            delimiter = (dialect and dialect.delimiter) or ","
-            file.seek(0)
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-            head, lines_before = [], [0]
-            for row in islice(reader, HEAD_ROWS):
-                head.append(list(map(str.strip, row)))
-                lines_before.append(reader.line_num)
+        sample = ""
+        for line in islice(_lines(path, encoding), _DIALECT_LINES):
+            if len(sample := sample + line[: 2 * _DIALECT_CHARS]) > _DIALECT_CHARS:
+                break
+        dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+        delimiter = (dialect and dialect.delimiter) or ","
+        reader = csv.reader(_lines(path, encoding), delimiter=delimiter, skipinitialspace=True)
+        head, lines_before = [], [0]
+        for row in islice(reader, HEAD_ROWS):
+            head.append(list(map(str.strip, row)))
+            lines_before.append(reader.line_num)
         return cls(path, encoding, delimiter, head, lines_before)
 
     def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
         # Arrow is many times faster than the csv module, but takes only rows of one length.
-        body = self._even_rows(first_row, width, numeric) if numeric else None
-        if body is None:
-            body = self._even_rows(first_row, width, ())
-        if body is None:
-            body = self._uneven_rows(first_row, width)
-        if not numeric:
-            body.damaged.update(self._swallowing_rows(body))
+        table = self._numbers(first_row, width, numeric) if numeric else None
+        if table is not None:
+            return self._even_body(table, first_row, width)
+        table = self._texts(first_row, width)
+        body = (
+            self._uneven_body(first_row, width) if table is None else self._even_body(table, first_row, width)
+        )
+        body.damaged.update(self._swallowing_rows(body))
         return body
 
-    def _even_rows(self, first_row: int, width: int, numeric: Collection[int]) -> Body | None:
-        uneven: list[str] = []
+    def _numbers(self, first_row: int, width: int, numeric: Collection[int]) -> pa.Table | None:
+        """A recorder's last row may be cut short, and is left out."""
+        last_line = self._unfinished_line()
 
-        def on_uneven_row(row: Any) -> str:
-            if row.text.strip(_PADDING):
-                uneven.append(row.text)
-            return "skip" if len(uneven) <= 1 else "error"
+        def skip_last(row: Any) -> str:
+            return "skip" if row.text.strip(_PADDING) in {"", last_line} else "error"
 
-        names = [str(number) for number in range(width)]
-        types = {name: pa.float32() if n in numeric else pa.string() for n, name in enumerate(names)}
-        encoding = "utf8" if self.encoding == "utf-8-sig" else self.encoding
-        try:
-            with pa.OSFile(str(self.path)) as file:
-                table = pyarrow.csv.read_csv(
-                    file,
-                    pyarrow.csv.ReadOptions(
-                        column_names=names,
-                        skip_rows=self.lines_before[first_row],
-                        encoding=encoding,
-                        block_size=_BLOCK_BYTES,
-                        use_threads=False,
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.delimiter,
-                        newlines_in_values=not numeric,
-                        ignore_empty_lines=width > 1,
-                        invalid_row_handler=on_uneven_row,
-                    ),
-                    pyarrow.csv.ConvertOptions(column_types=types, null_values=_BLANKS),
-                )
-        except pa.ArrowInvalid:
-            return None
-        if uneven and not (numeric and self._is_cut_short(uneven[0])):
-            return None
-        if not numeric and any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns):
-            return None  # Arrow would keep quotes that follow a space
+        is_ragged = last_line is not None and last_line.count(self.delimiter) < width - 1
+        with suppress(pa.ArrowInvalid):
+            return self._read(first_row, width, numeric, skip_last if is_ragged else None)
+        return None
+
+    def _texts(self, first_row: int, width: int) -> pa.Table | None:
+        with suppress(pa.ArrowInvalid):
+            table = self._read(first_row, width, (), None)
+            # Arrow would keep quotes that follow a space.
+            if not any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns):
+                return table
+        return None
+
+    def _read(
+        self, first_row: int, width: int, numeric: Collection[int], on_uneven_row: Callable[[Any], str] | None
+    ) -> pa.Table:
+        types = {str(n): pa.float32() if n in numeric else pa.string() for n in range(width)}
+        is_native = self.encoding == "utf-8-sig"
+        reading = pyarrow.csv.ReadOptions(
+            column_names=list(types),
+            skip_rows=self.lines_before[first_row],
+            encoding="utf8" if is_native else self.encoding,
+            block_size=_BLOCK_BYTES,
+            use_threads=is_native and on_uneven_row is None,  # or Arrow's threads would call into Python
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.delimiter,
+            newlines_in_values=not numeric,
+            ignore_empty_lines=width > 1,
+            invalid_row_handler=on_uneven_row,
+        )
+        converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=_BLANKS)
+        with pa.OSFile(os.fsencode(self.path)) as source:
+            return pyarrow.csv.read_csv(source, reading, parsing, converting)
+
+    def _even_body(self, table: pa.Table, first_row: int, width: int) -> Body:
         numbers = cache(lambda: [number for number, _ in self._rows(first_row, width)])
         return Body(table.columns, lambda position: numbers()[position])
 
-    def _uneven_rows(self, first_row: int, width: int) -> Body:
+    def _uneven_body(self, first_row: int, width: int) -> Body:
         numbers: list[int] = []
         damaged: dict[int, str] = {}
         short: list[int] = []
@@ -119,26 +132,24 @@ class DelimitedSheet:
                 yield row
 
         columns = as_columns(checked_rows(), width)
-        if short == [len(numbers) - 1] and self._is_cut_short(""):
+        if short == [len(numbers) - 1] and self._unfinished_line() is not None:
             damaged[short.pop()] = _CUT_SHORT
         return Body(columns, numbers.__getitem__, damaged, short)
 
     def _rows(self, first_row: int, width: int) -> Iterator[tuple[int, list[str]]]:
         """Each row with its number, but for blank lines."""
-        with self.path.open(encoding=self.encoding, newline="") as file:
-            lines = (line.replace("\x00", "") for line in file)
-            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
-            for number, row in islice(enumerate(reader, 1), first_row, None):
-                if width == 1 or len(row) > 1 or "".join(row).strip(_PADDING):
-                    yield number, row
+        reader = csv.reader(_lines(self.path, self.encoding), delimiter=self.delimiter, skipinitialspace=True)
+        for number, row in islice(enumerate(reader, 1), first_row, None):
+            if width == 1 or len(row) > 1 or "".join(row).strip(_PADDING):
+                yield number, row
 
-    def _is_cut_short(self, last_line: str) -> bool:
-        """Whether the file ends in this text, with no line end after it."""
+    def _unfinished_line(self) -> str | None:
+        """What follows the file's last line end, without padding, if anything does."""
         with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - _BLOCK_BYTES // 16))
-            end = file.read().replace(b"\x00", b"")
-        wanted = last_line.replace("\x00", "").encode("ascii", "ignore")
-        return end.endswith(wanted) and not end.endswith((b"\n", b"\r"))
+            file.seek(max(0, self.path.stat().st_size - _END_BYTES))
+            end = file.read().decode("ascii", "ignore")
+        line = end[max(end.rfind("\n"), end.rfind("\r")) + 1 :]
+        return line.replace("\x00", "").strip(_PADDING) if len(line) > 1 or line.strip(_PADDING) else None
 
     def _swallowing_rows(self, body: Body) -> dict[int, str]:
         """A quote that is never closed makes the rows below it part of one cell."""
@@ -146,6 +157,12 @@ class DelimitedSheet:
         return {
             int(position): "a quote opens here and is not closed, which hides the rows below it"
             for column in body.columns
-            if any(b"\n" in (chunk.buffers()[2] or pa.py_buffer(b"")).to_pybytes() for chunk in column.chunks)
+            if pc.any(pc.match_substring(column, "\n")).as_py()
             for position in np.flatnonzero(pc.match_substring_regex(column, whole_row).to_numpy())
         }
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with path.open(encoding=encoding, newline="") as file:
+        while line := file.readline(_LONGEST_LINE_CHARS):
+            yield line.replace("\x00", "")

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from schemas.errors import Refusal
 from streams.sinks.spreadsheet import as_written
 from streams.sources.decoded import check_channel_count
+from streams.sources.tables.numbers import NO_VALUE
 from streams.sources.tables.row_times import is_date_or_clock, is_time_heading
 from streams.sources.tables.sheet import keyword
 
@@ -28,8 +30,10 @@ _REGISTRATION = re.compile(
     re.I,
 )
 _AIRFRAME = re.compile(r'airframe_name="?(?P<name>\w[\w ./-]{0,60})"?')
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?])")  # but not #DIV/0!
+_LOST = set(NO_VALUE) - {"-", "--"}  # dashes are a row of no units
 _SAMPLE_CELLS = 5
-_MAX_HEADER_ROWS = 8
+_JUDGED_CELLS = 24
 
 
 @dataclass(frozen=True)
@@ -53,35 +57,35 @@ def is_number(cell: str) -> bool:
 def find_header(head: Sequence[Row]) -> Header:
     check_channel_count(max(map(len, head), default=0) - 1)
     names_row = _names_row(head)
-    first_row = next((n for n in range(names_row + 1, len(head)) if _is_data(head[n])), len(head))
-    if first_row == len(head):
-        raise Refusal("there are no rows of numbers below the headings.")
-    if first_row - names_row > _MAX_HEADER_ROWS or _is_blank_sample(head[first_row - 1], head[names_row]):
-        first_row = next(
-            n for n in range(names_row + 1, first_row + 1) if not _has_words(head[n]) or n == first_row
-        )
+    first_row = _first_data_row(head, names_row)
     headings = [as_written(cell.removeprefix("#").strip()) for cell in head[names_row]]
     if len(head[first_row]) == len(headings) + 1 and not head[first_row][-1]:
         headings.append("")  # only the data rows end in a delimiter
-    around = [
-        _fitted(head[n], len(headings)) for n in (*range(names_row + 1, first_row), names_row - 1) if n >= 0
-    ]
-    preamble = head[:names_row]
-    states = {n: states for row in around for n, cell in enumerate(row) if (states := _states(cell))}
-    data = [row for row in head[first_row:] if len(row) >= len(headings)] or [
-        _fitted(head[first_row], len(headings))
-    ]
-    samples = [_first_cells(data, column) for column in range(len(headings))]
+    preamble, width = head[:names_row], len(headings)
+    around = [_fitted(row, width) for row in (*head[names_row + 1 : first_row], *preamble[-1:])]
+    data = [row for row in head[first_row:] if len(row) >= width] or [_fitted(head[first_row], width)]
     return Header(
-        _format(preamble),
-        headings,
-        _units(headings, around),
-        states,
-        first_row,
-        samples,
-        _tail(preamble),
-        _airframe(preamble),
+        format=_format(preamble),
+        headings=headings,
+        units=_units(headings, around),
+        states={
+            column: states for row in around for column, cell in enumerate(row) if (states := _states(cell))
+        },
+        first_row=first_row,
+        samples=[list(islice((row[n] for row in data if row[n]), _SAMPLE_CELLS)) for n in range(width)],
+        tail=_tail(preamble),
+        fleet=_airframe(preamble),
     )
+
+
+def _first_data_row(head: Sequence[Row], names_row: int) -> int:
+    first_row = next((n for n in range(names_row + 1, len(head)) if _is_data(head[n])), None)
+    if first_row is None:
+        raise Refusal("there are no rows of numbers below the headings.")
+    # Where rows have no time, each row of empty cells is a lost second.
+    while len(head[first_row - 1]) == len(head[names_row]) and set(head[first_row - 1]) <= _LOST:
+        first_row -= 1
+    return first_row
 
 
 def _names_row(head: Sequence[Row]) -> int:
@@ -90,15 +94,10 @@ def _names_row(head: Sequence[Row]) -> int:
     for number, row in enumerate(head):
         if _is_data(row):
             data_rows += 1
-            if (
-                data_rows > 2
-                and best is not None
-                and len(row) > 2
-                and _width(row) > _width(head[best]) / 2 > 1
-            ):
-                break
+            if best is not None and data_rows > 2 and len(row) > 2 and best_rank[0] > 2:
+                break  # these are no notes such as "Rows,500" above the table
             continue
-        names = {cell for cell in row if cell and not is_number(cell)}
+        names = {cell for cell in row if cell not in NO_VALUE and not is_number(cell)}
         rank = (len(names), any(map(is_time_heading, row[:3])), not _is_units(row), data_rows)
         if names and (rank > best_rank or (rank == best_rank and not any(head[number - 1]))):
             best, best_rank = number, rank
@@ -108,22 +107,16 @@ def _names_row(head: Sequence[Row]) -> int:
 
 
 def _is_data(row: Row) -> bool:
-    cells = [cell for cell in row[:40] if cell] or [cell for cell in row if cell]
-    if not cells or _ROW_LABEL.fullmatch(keyword(cells[0])) or cells[0].startswith("#"):
+    cells = list(islice((cell for cell in row if cell not in NO_VALUE), _JUDGED_CELLS))
+    if (
+        not cells
+        or _ROW_LABEL.fullmatch(keyword(cells[0]))
+        or is_time_heading(cells[0])
+        or _COMMENT.match(cells[0])
+    ):
         return False
-    if is_time_heading(cells[0]):
-        return False
-    values = sum(is_number(cell) or (len(cell) < 36 and is_date_or_clock(cell)) for cell in cells)
-    return 4 * values >= len(cells) or is_number(row[0])
-
-
-def _is_blank_sample(row: Row, headings: Row) -> bool:
-    """Without a time column, an empty first row is a lost second."""
-    return len(row) == len(headings) and not any(row)
-
-
-def _has_words(row: Row) -> bool:
-    return any(row)
+    values = sum(is_number(cell) or is_date_or_clock(cell) for cell in cells)
+    return 4 * values >= len(cells) or is_number(row[0]) or is_date_or_clock(row[0])
 
 
 def _is_units(row: Row) -> bool:
@@ -163,20 +156,6 @@ def _tail(preamble: Sequence[Row]) -> str | None:
 def _airframe(preamble: Sequence[Row]) -> str | None:
     matches = (_AIRFRAME.fullmatch(cell) for row in preamble for cell in row)
     return next((match["name"] for match in matches if match), None)
-
-
-def _first_cells(rows: Sequence[Row], column: int) -> list[str]:
-    cells = []
-    for row in rows:
-        if row[column]:
-            cells.append(row[column])
-            if len(cells) == _SAMPLE_CELLS:
-                break
-    return cells
-
-
-def _width(row: Row) -> int:
-    return max((number + 1 for number, cell in enumerate(row) if cell), default=0)
 
 
 def _fitted(row: Row, width: int) -> Row:

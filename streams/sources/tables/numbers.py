@@ -15,6 +15,7 @@ from schemas.errors import Refusal
 from streams.sources.tables.sheet import Body, trimmed
 
 NO_VALUE = ("", "*", "-", "--", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None")
+_ACCOUNTING_MINUS = r"^(?:\(([\d., ]+)\)|([\d., ]+)-)$"
 _GROUP_SPACE = r"(\d)[ \x{a0}\x{202f}'’](\d{3})"
 
 
@@ -81,21 +82,20 @@ def read_numbers(
 
 def _plain(column: pa.ChunkedArray) -> NDArray[Any] | None:
     """The column if it is all plain numbers and blanks, which is quick to tell."""
-    if pa.types.is_string(column.type):
-        cells = trimmed(column)
-        try:
-            column = pc.if_else(pc.is_in(cells, pa.array(NO_VALUE)), None, cells).cast(pa.float64())
-        except pa.ArrowInvalid:
-            return None
-    return np.asarray(column.to_numpy())
+    cells = trimmed(column)
+    try:
+        return np.asarray(
+            pc.if_else(pc.is_in(cells, pa.array(NO_VALUE)), None, cells).cast(pa.float64()).to_numpy()
+        )
+    except pa.ArrowInvalid:
+        return None
 
 
 def _both_ways(column: pa.ChunkedArray, plain: NDArray[Any] | None) -> _Readings:
-    if plain is not None and not pa.types.is_string(column.type):
-        return _Readings(column, plain, plain)
     cells = text = trimmed(column)
     if plain is None:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+        text = pc.replace_substring_regex(text, _ACCOUNTING_MINUS, r"-\1\2")
         for _ in range(2):
             text = pc.replace_substring_regex(text, _GROUP_SPACE, r"\1\2")
     return _Readings(cells, _parse(text, ".", ","), _parse(text, ",", "."))
@@ -114,8 +114,6 @@ def _settle(reading: _Readings, with_comma: bool) -> Numbers:
     if with_comma:
         first, second = second, first
     values = np.where(np.isnan(first), second, first)
-    if not pa.types.is_string(reading.cells.type):
-        return Numbers(values, np.zeros(len(values), np.bool_))
     return Numbers(values, np.isnan(values) & ~pc.is_in(reading.cells, pa.array(NO_VALUE)).to_numpy())
 
 

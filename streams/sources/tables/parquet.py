@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from schemas.errors import Refusal
 from schemas.recording_table import METADATA_KEY, TableDescription
-from streams.sources.limits import MAX_TABLE_CELLS
+from streams.sources.limits import MAX_PARQUET_CELLS
 from streams.sources.tables.sheet import Body, trimmed
 
 _HEAD_ROWS = 50
@@ -30,8 +30,8 @@ class ParquetSheet:
     def open(cls, path: Path) -> Self:
         with pyarrow.parquet.ParquetFile(path) as file:
             cells = file.metadata.num_rows * file.metadata.num_columns
-            if cells > MAX_TABLE_CELLS:
-                raise Refusal(f"the table has {cells:,} cells, and the limit is {MAX_TABLE_CELLS:,}.")
+            if cells > MAX_PARQUET_CELLS:
+                raise Refusal(f"the table has {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}.")
             schema = file.schema_arrow
             first = next(file.iter_batches(_HEAD_ROWS), None)
         columns = [trimmed(_as_cells(column)).to_pylist() for column in first.columns] if first else []

@@ -1,142 +1,131 @@
 """Which sample of which channel each cell of a table is."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.flight.row_grid import Grid, Timeline, grid_of_rows, own_grid
-from schemas.arrays import Counts, Mask
+from models.flight.row_grid import Grid, grid_of_rows, own_grid
+from schemas.arrays import Counts
 from schemas.recording_table import TableDescription
 from streams.sources.decoded import channel_names, unit_name
 from streams.sources.tables.header import Header
 from streams.sources.tables.samples import PlacedChannel
-
-Columns = Mapping[int, NDArray[Any]]
+from streams.sources.tables.used_rows import UsedRows
+from streams.sources.tables.values import Values
 
 _REPAIR_MARK = ":filled"
-_MAX_SLOW_SHARE = 0.9
+_DENSE_SHARE = 0.9
 """A column with more of its cells filled has gaps, and no slower rate."""
 _MIN_LEAD = 0.25
 
 
 @dataclass(frozen=True)
-class CellPlaces:
-    """One of a channel's columns."""
+class Placing:
+    """Where a column's cells go."""
 
-    column: int
     grid: Grid
+    """Its samples rise."""
     rows: Counts
-    """The position in the table of the row for each of the grid's samples."""
+    """For each of those samples, its row's position in the table."""
+    takes_all: bool
+    """Whether the rows are simply the table's first ones, in order."""
+
+    @classmethod
+    def of(cls, grid: Grid, rows: Counts) -> "Placing":
+        """Of several rows at one moment, the first is kept."""
+        if not (np.diff(grid.samples) > 0).all():
+            samples, firsts = np.unique(grid.samples, return_index=True)
+            grid, rows = Grid(grid.rate_hz, grid.phase_s, samples), rows[firsts]
+        return cls(grid, rows, np.array_equal(rows, np.arange(len(rows))))
+
+    def take(self, cells: NDArray[Any]) -> NDArray[Any]:
+        return cells[: len(self.rows)] if self.takes_all else cells[self.rows]
 
 
 def place_columns(
-    header: Header,
-    values: Columns,
-    rows: Counts,
-    trusted: Mask,
-    timeline: Timeline,
-    timed: bool,
-    described: TableDescription,
-) -> tuple[list[PlacedChannel], dict[str, list[CellPlaces]]]:
-    """The channels, and their columns. `timeline` and `trusted` are for the `rows` that are in use."""
-    placer = _Placer(timeline, rows, trusted)
-    groups = {name: (group, unit) for group in described.groups for name, unit in _with_units(group)}
-    sets = _column_sets(header, values, timed)
-    channels, places = [], {}
-    for name, columns in zip(channel_names(header.headings[c[0]] for c in sets), sets, strict=True):
-        unit = unit_name(header.units[columns[0]])
-        if name in groups:
-            group, unit = groups[name]
-            grid, source = placer.declared(group.rate_hz, group.phase_s)
+    header: Header, values: Values, rows: UsedRows, described: TableDescription
+) -> tuple[list[PlacedChannel], dict[str, dict[int, Placing]]]:
+    """The channels, and each one's columns."""
+    placer = _Placer(rows)
+    groups = {name: group for group in described.groups for name in group.names}
+    units = {
+        name: unit for group in described.groups for name, unit in zip(group.names, group.units, strict=False)
+    }
+    sets = _column_sets(header, values, rows.is_timed)
+    channels, placings = [], {}
+    for name, columns in zip(
+        channel_names(header.headings[columns[0]] for columns in sets), sets, strict=True
+    ):
+        cells = [values.by_column[column] for column in columns]
+        unit = units.get(name, unit_name(values.units.get(columns[0], header.units[columns[0]])))
+        if len(columns) > 1:
+            channel, by_column = _interleaved(name, unit, cells, placer.every_row)
         else:
-            grid, source = placer.found(values[columns[0]]) if len(columns) == 1 else placer.every_row
-        cells = [
-            values[c] if len(source) == len(values[c]) and placer.in_order else values[c][source]
-            for c in columns
-        ]
-        if len(columns) == 1:
-            channels.append(PlacedChannel(name, unit, grid, cells[0]))
-            places[name] = [CellPlaces(columns[0], grid, source)]
-            continue
-        samples = grid.samples[:, None] * len(columns) + np.arange(len(columns))
-        rate_hz = grid.rate_hz * len(columns)
-        channels.append(
-            PlacedChannel(name, unit, Grid(rate_hz, 0.0, samples.ravel()), np.stack(cells, 1).ravel())
-        )
-        places[name] = [
-            CellPlaces(c, Grid(rate_hz, 0.0, samples[:, n]), source) for n, c in enumerate(columns)
-        ]
-    return channels, places
+            group = groups.get(name)
+            placing = placer.declared(group.rate_hz, group.phase_s) if group else placer.found(cells[0])
+            channel, by_column = PlacedChannel(name, unit, placing.grid, placing.take(cells[0])), [placing]
+        channels.append(channel)
+        placings[name] = dict(zip(columns, by_column, strict=True))
+    return channels, placings
 
 
 class _Placer:
-    """Gives a grid with rising samples, and the table's row for each. Columns that are alike share one."""
+    """Columns that are alike get the same placing, worked out once."""
 
-    def __init__(self, timeline: Timeline, rows: Counts, trusted: Mask) -> None:
-        self._timeline = replace(timeline, times_s=timeline.times_s[trusted])
-        self._rows = rows[trusted]
-        self._known: dict[object, tuple[Grid, Counts]] = {}
-        self.in_order = bool((np.diff(self._timeline.times_s) >= 0).all())
-        self.every_row = _rising(grid_of_rows(self._timeline), self._rows)
+    def __init__(self, rows: UsedRows) -> None:
+        self._timeline, self._rows = rows.timeline, rows.positions
+        self._known: dict[object, Placing] = {}
+        self.every_row = Placing.of(grid_of_rows(rows.timeline), rows.positions)
 
-    def declared(self, rate_hz: float, phase_s: float) -> tuple[Grid, Counts]:
+    def declared(self, rate_hz: float, phase_s: float) -> Placing:
         if (rate_hz, phase_s) not in self._known:
             places = (self._timeline.times_s + self._timeline.origin_s - phase_s) * rate_hz
             samples = places.round().astype(np.int64)
             on_grid = (np.abs(places - samples) < 1e-5 * rate_hz) & (samples >= 0)
-            self._known[rate_hz, phase_s] = _rising(
+            self._known[rate_hz, phase_s] = Placing.of(
                 Grid(rate_hz, phase_s, samples[on_grid]), self._rows[on_grid]
             )
         return self._known[rate_hz, phase_s]
 
-    def found(self, values: NDArray[Any]) -> tuple[Grid, Counts]:
-        blank = np.isnan(values)
-        if np.count_nonzero(blank) < (1 - _MAX_SLOW_SHARE) * len(values):
+    def found(self, cells: NDArray[Any]) -> Placing:
+        blank = np.isnan(cells)
+        if np.count_nonzero(blank) < (1 - _DENSE_SHARE) * len(cells):
             return self.every_row
         present = ~blank[self._rows]
         pattern = np.packbits(present).tobytes()
         if pattern not in self._known:
             grid = own_grid(self._timeline, present)
-            usual = self.every_row[0]
-            is_own = grid is not None and grid.rate_hz < usual.rate_hz * (1 if self._is_even else np.inf)
-            self._known[pattern] = _rising(grid, self._rows[present]) if grid and is_own else self.every_row
+            is_own = grid is not None and grid.rate_hz != self.every_row.grid.rate_hz
+            self._known[pattern] = (
+                Placing.of(grid, self._rows[present]) if grid and is_own else self.every_row
+            )
         return self._known[pattern]
 
-    @property
-    def _is_even(self) -> bool:
-        return len(self.every_row[1]) > _MAX_SLOW_SHARE * len(self._rows)
+
+def _interleaved(
+    name: str, unit: str, cells: Sequence[NDArray[Any]], placing: Placing
+) -> tuple[PlacedChannel, list[Placing]]:
+    rate_hz = placing.grid.rate_hz * len(cells)
+    samples = placing.grid.samples[:, None] * len(cells) + np.arange(len(cells))
+    values = np.stack([placing.take(column) for column in cells], axis=1).ravel()
+    by_column = [Placing(Grid(rate_hz, 0.0, column), placing.rows, placing.takes_all) for column in samples.T]
+    return PlacedChannel(name, unit, Grid(rate_hz, 0.0, samples.ravel()), values), by_column
 
 
-def _rising(grid: Grid, rows: Counts) -> tuple[Grid, Counts]:
-    """Of several rows at one moment, the first is kept."""
-    if (np.diff(grid.samples) > 0).all():
-        return grid, rows
-    samples, firsts = np.unique(grid.samples, return_index=True)
-    return Grid(grid.rate_hz, grid.phase_s, samples), rows[firsts]
-
-
-def _with_units(group: Any) -> list[tuple[str, str]]:
-    return list(zip(group.names, group.units or [""] * len(group.names), strict=True))
-
-
-def _column_sets(header: Header, values: Columns, timed: bool) -> list[Sequence[int]]:
+def _column_sets(header: Header, values: Values, is_timed: bool) -> list[Sequence[int]]:
     """Each channel's columns. Exporters write a fast channel as several columns under one name."""
     by_heading: dict[str, list[int]] = {}
-    for column in values:
+    for column in values.by_column:
         by_heading.setdefault(header.headings[column], []).append(column)
     sets: list[Sequence[int]] = []
     for heading, columns in by_heading.items():
-        if heading.endswith(_REPAIR_MARK) and heading.removesuffix(_REPAIR_MARK) in header.headings:
+        if heading.endswith(_REPAIR_MARK) and heading.removesuffix(_REPAIR_MARK) in by_heading:
             continue
-        if len(columns) > 2 or (
-            len(columns) == 2 and timed and _follow_in_time(*(values[c] for c in columns))
-        ):
-            sets.append(columns)
-        else:
-            sets.extend([column] for column in columns)
+        is_pair = len(columns) == 2 and is_timed and _follow_in_time(*(values.by_column[c] for c in columns))
+        sets += [columns] if is_pair or len(columns) > 2 else [[column] for column in columns]
     return sorted(sets, key=min)
 
 

@@ -1,6 +1,6 @@
 """A recording's table as it was written, for output that must keep its rows, columns and cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from schemas.arrays import Counts
 from streams.sources.tables.header import Header
-from streams.sources.tables.placing import CellPlaces
+from streams.sources.tables.placing import Placing
 from streams.sources.tables.sheet import Sheet
 
 
@@ -16,7 +16,7 @@ from streams.sources.tables.sheet import Sheet
 class PlainTable:
     sheet: Sheet
     header: Header
-    places: Mapping[str, Sequence[CellPlaces]]
+    placings: Mapping[str, Mapping[int, Placing]]
     row_count: int
 
     @property
@@ -35,7 +35,7 @@ class PlainTable:
         A channel has several columns if it is faster than the rows.
         """
         columns = {}
-        for place in self.places[channel]:
-            columns[place.column] = np.full(self.row_count, -1, np.int64)
-            columns[place.column][place.rows] = place.grid.samples
+        for column, placing in self.placings[channel].items():
+            columns[column] = np.full(self.row_count, -1, np.int64)
+            columns[column][placing.rows] = placing.grid.samples
         return columns

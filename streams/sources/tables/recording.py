@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from models.flight.clock import agreed_start
-from models.flight.row_grid import Timeline, steady_timeline
-from schemas.arrays import Counts, Mask
 from schemas.errors import Refusal
 from schemas.recording_table import TableDescription
 from streams.sources.decoded import Account, Decoded
@@ -17,15 +14,19 @@ from streams.sources.tables.header import Header, find_header, is_number
 from streams.sources.tables.numbers import NO_VALUE
 from streams.sources.tables.placing import place_columns
 from streams.sources.tables.plain import PlainTable
-from streams.sources.tables.row_times import RowTimes, find_time_columns, read_row_times
+from streams.sources.tables.row_times import TimeColumns, find_time_columns, read_row_times
 from streams.sources.tables.samples import TableSamples
 from streams.sources.tables.sheet import Body, Sheet, keyword, trimmed
-from streams.sources.tables.values import read_values
+from streams.sources.tables.used_rows import UsedRows, find_used_rows
+from streams.sources.tables.values import Values, read_values
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _TAIL_HEADING = re.compile(r"tail(_(number|no))?|(aircraft_|ac_)?reg(istration)?")
-_TOTALS = {"total", "totals", "sum", "average", "mean"}
-_FEW_ROWS_SHARE = 0.05
+_TAIL = re.compile(r"[\w-]{3,}")
+_LONGEST_STEP_S = 300
+_LONGEST_STEP_WITHOUT_UNIT_S = 9
+"""Beyond this, a column headed only `time` is more likely to be in milliseconds."""
+_NOT_A_RECORDING = "If it is a maintenance table, map its headings under [sources.tables] in qarwatch.toml."
 
 
 def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> tuple[Decoded, PlainTable]:
@@ -33,48 +34,36 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> t
     described = getattr(sheet, "description", TableDescription())
     header = find_header(sheet.head)
     timing = find_time_columns(header.headings, header.units, header.samples, options.time_column)
-    tail_column = next(
-        (n for n, text in enumerate(header.headings) if _TAIL_HEADING.fullmatch(keyword(text))), None
-    )
-    columns = [
-        n for n, heading in enumerate(header.headings) if heading and n not in {*timing.used, tail_column}
-    ]
+    tail_column = _tail_column(header)
+    columns = [n for n, text in enumerate(header.headings) if text and n not in {*timing.used, tail_column}]
     body = sheet.body(
         header.first_row, len(header.headings), _plainly_numeric(sheet, header, columns, options)
     )
     values = read_values(body, header, columns, sheet.delimiter, options.decimal_comma)
-    if not any(np.isfinite(column).any() for column in values.by_column.values()):
-        raise Refusal("no column holds numbers, so this is not a recording.")
+    _check_is_recording(body, timing, values, options)
     times = read_row_times(body, timing, sheet.delimiter, options)
-    rows, warnings = _rows_to_use(body, times, list(values.by_column.values()))
-    timeline = _timeline(times, rows, options.rate_hz)
-    if timeline.jumps:
-        warnings.append(
-            f"the clock makes {timeline.jumps:,} impossible jumps. Rows were counted across them."
-        )
-    timed = times.elapsed_s is not None
-    trusted = _trusted(body)[rows]
-    channels, places = place_columns(header, values.by_column, rows, trusted, timeline, timed, described)
-    timed_by = (
-        ", ".join(header.headings[n] for n in sorted(timing.used)) if timed and not options.rate_hz else ""
+    rows = find_used_rows(body, times.elapsed_s, values.by_column.values(), options.rate_hz)
+    _check_step(rows, header, timing)
+    channels, places = place_columns(header, values, rows, described)
+    start = (
+        None if times.utc_s is None else agreed_start(times.utc_s[rows.positions] - rows.timeline.times_s, 0)
     )
-    account = Account(
-        format=header.format or sheet.format,
-        facts={"rows": f"{len(rows):,}", "timed by": timed_by or f"row count, at {1 / timeline.step_s:g} Hz"},
-        left_out=values.left_out,
-        warnings=(*values.warnings, *warnings),
-    )
-    start = None if times.utc_s is None else agreed_start(times.utc_s[rows] - timeline.times_s, span_s=0)
+    timed_by = f"row count, at {1 / rows.timeline.step_s:g} Hz"
+    if rows.is_timed:
+        timed_by = ", ".join(header.headings[n] for n in sorted(timing.used))
     decoded = Decoded(
-        TableSamples.of(channels), account, described.start or start, described.tail or header.tail
-    )
-    if tail_column is not None:
-        decoded = replace(decoded, tail=_only_tail(body, tail_column))
-    decoded = replace(
-        decoded,
+        samples=TableSamples.of(channels),
+        account=Account(
+            format=header.format or sheet.format,
+            facts={"rows": f"{len(rows.positions):,}", "timed by": timed_by},
+            left_out=values.left_out,
+            warnings=(*values.warnings, *rows.warnings),
+        ),
+        start=described.start or start,
+        tail=described.tail or header.tail if tail_column is None else _only_tail(body, tail_column),
         fleet=described.fleet or header.fleet,
         profile=described.profile,
-        is_rate_assumed=not (timed or options.rate_hz),
+        is_rate_assumed=not (rows.is_timed or options.rate_hz),
     )
     return decoded, PlainTable(sheet, header, places, len(body))
 
@@ -82,10 +71,9 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> t
 def _only_sheet(sheets: Mapping[str, Sheet]) -> Sheet:
     """A workbook often has a cover or notes beside its data."""
     numbers = {
-        name: sum(is_number(cell) for row in s.head[:30] for cell in row[:9]) for name, s in sheets.items()
+        name: sum(is_number(c) for row in sheet.head[:30] for c in row[:9]) for name, sheet in sheets.items()
     }
-    most = max(numbers.values())
-    names = [name for name, count in numbers.items() if 4 * count > most] or list(sheets)[:1]
+    names = [name for name, count in numbers.items() if 4 * count > max(numbers.values())] or list(sheets)[:1]
     if len(names) > 1:
         raise Refusal(f"the sheets {' and '.join(names)} each hold numbers. Choose one with --sheet.")
     return sheets[names[0]]
@@ -100,58 +88,46 @@ def _plainly_numeric(sheet: Sheet, header: Header, columns: Sequence[int], optio
         column
         for column in columns
         if column not in header.states
-        and (header.samples[column] or not header.format)
+        and (header.samples[column] or not header.format)  # a Garmin log's empty columns are often of words
         and all(cell in NO_VALUE or _PLAIN_NUMBER.fullmatch(cell) for cell in header.samples[column])
     }
 
 
-def _trusted(body: Body) -> Mask:
-    """Many short rows come from an exporter that leaves off empty cells. A few have lost some."""
-    trusted = np.ones(len(body), np.bool_)
-    trusted[list(body.damaged)] = False
-    if len(body.short) <= max(1, _FEW_ROWS_SHARE * len(body)):
-        trusted[list(body.short)] = False
-    return trusted
+def _check_is_recording(body: Body, timing: TimeColumns, values: Values, options: ReadOptions) -> None:
+    """A maintenance table with unknown headings must not pass for a flight."""
+    if not any(np.isfinite(column).any() for column in values.by_column.values()):
+        raise Refusal(f"no column holds numbers, so this is not a recording. {_NOT_A_RECORDING}")
+    if options.time_column or options.rate_hz or timing.count is not None:
+        return
+    if len(values.left_out) >= len(values.by_column):
+        raise Refusal(f"this has too few columns of numbers for a recording. {_NOT_A_RECORDING}")
+    if timing.clock is None and timing.date is not None and len(body.columns[timing.date].unique()) > 2:
+        raise Refusal(f"the rows have dates and no times, so this is not a recording. {_NOT_A_RECORDING}")
 
 
-def _rows_to_use(body: Body, times: RowTimes, values: Sequence[np.ndarray]) -> tuple[Counts, list[str]]:
-    """The positions of the rows that are moments of the recording, and a word on those that are damaged."""
-    trusted, warnings = _trusted(body), []
-    if len(lost := np.flatnonzero(~trusted[:-1])):
-        first = int(lost[0])
-        problem = f"row {body.row_number(first)}: {body.damaged.get(first, 'it has too few cells')}."
-        if len(lost) > max(1, _FEW_ROWS_SHARE * len(body)):
-            raise Refusal(problem)
-        warnings.append(f"{problem} Rows like it are read as missing: {len(lost):,} in all.")
-    has_value = np.zeros(len(body), np.bool_)
-    for column in values:
-        if (has_value := has_value | ~np.isnan(column)).all():
-            break
-    has_time = np.zeros(len(body), np.bool_) if times.elapsed_s is None else np.isfinite(times.elapsed_s)
-    used = (has_value | has_time) & trusted
-    used[-1] &= keyword(str(body.columns[0][-1])) not in _TOTALS
-    if not used.any():
-        raise Refusal("no row is complete.")
-    if times.elapsed_s is None:
-        return np.arange(np.flatnonzero(used)[-1] + 1), warnings  # an empty row is a lost moment
-    return np.flatnonzero(used), warnings
+def _check_step(rows: UsedRows, header: Header, timing: TimeColumns) -> None:
+    step_s = rows.timeline.step_s
+    if not rows.is_timed:
+        return
+    if timing.count is not None and timing.clock is None and not timing.count_unit_s:
+        if step_s > _LONGEST_STEP_WITHOUT_UNIT_S:
+            heading = header.headings[timing.count]
+            raise Refusal(
+                f"{heading} rises by {step_s:g} a row. Say in which unit, by heading it time_s or time_ms."
+            )
+    elif step_s > _LONGEST_STEP_S:
+        raise Refusal(f"the rows are {step_s:,.0f} s apart, so this is not a recording. {_NOT_A_RECORDING}")
 
 
-def _timeline(times: RowTimes, rows: Counts, rate_hz: float | None) -> Timeline:
-    if times.elapsed_s is None or rate_hz or len(rows) == 1:
-        step_s = 1 / (rate_hz or 1)
-        return Timeline(np.arange(len(rows)) * step_s, step_s)
-    read_s = times.elapsed_s[rows]
-    if not np.nanmax(read_s, initial=-np.inf) > np.nanmin(read_s, initial=np.inf):
-        raise Refusal(
-            "the time column cannot be read, or never changes. "
-            "Name another with --time-column, or give the rows a second with --rate."
-        )
-    return steady_timeline(read_s)
+def _tail_column(header: Header) -> int | None:
+    for column, (heading, cells) in enumerate(zip(header.headings, header.samples, strict=True)):
+        if _TAIL_HEADING.fullmatch(keyword(heading)) and len(set(cells)) == 1 and _TAIL.fullmatch(cells[0]):
+            return column
+    return None
 
 
-def _only_tail(body: Body, column: int) -> str | None:
+def _only_tail(body: Body, column: int) -> str:
     tails: list[str] = [tail for tail in trimmed(body.columns[column]).unique().to_pylist() if tail]
     if len(tails) > 1:
         raise Refusal(f"the rows are of several aircraft, {tails[0]} and {tails[1]}. Export a file for each.")
-    return tails[0] if tails else None
+    return tails[0]

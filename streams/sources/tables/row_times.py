@@ -13,7 +13,7 @@ from schemas.errors import Refusal
 from streams.sources.options import ReadOptions
 from streams.sources.tables.numbers import read_numbers
 from streams.sources.tables.sheet import Body, keyword, trimmed
-from streams.sources.tables.times import read_times
+from streams.sources.tables.times import SPREADSHEET_EPOCH_S, read_times
 
 _UNIT_S = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "μs": 1e-6}
 _UNIT_S |= {"ns": 1e-9, "min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hrs": 3600, "hours": 3600}
@@ -23,10 +23,14 @@ _TIME_HEADING = re.compile(
     rf"(_(?P<unit>{'|'.join(_UNIT_S)}))?"
 )
 _ZONE_HEADING = re.compile(r"utc_?(ofst|offset)")
-_CLOCK = re.compile(r"\d:\d\d")
+_CLOCK = re.compile(r"\d+:\d\d")
 _DATE = re.compile(
     r"\d{1,4}([/.-])(\d\d?|[A-Za-z]{3})\1\d{1,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4}|\d [A-Za-z]{3,9} \d{4}"
 )
+_DATE_HEADING = re.compile(r"(^|_)date(_?time)?(_utc)?$")
+_SERIAL_DATE = re.compile(r"^[3-6]\d{4}([.,]\d+)?$")
+"""A spreadsheet's date without its format: days since 1900."""
+_LONGEST_STEP_IN_DAYS = 2e-4
 _EPOCH_TIMES_S = (3e8, 4e9)
 
 
@@ -58,7 +62,8 @@ def is_time_heading(heading: str) -> bool:
 
 
 def is_date_or_clock(cell: str) -> bool:
-    return bool(_CLOCK.search(cell) or _DATE.search(cell))
+    """But not a title that mentions one."""
+    return bool(_CLOCK.match(cell) or _DATE.match(cell))
 
 
 def find_time_columns(
@@ -73,11 +78,20 @@ def find_time_columns(
             raise Refusal(f"no column is headed {stated!r}. The first are {', '.join(headings[:8])}.")
     zones = [n for n, word in enumerate(keywords) if _ZONE_HEADING.fullmatch(word)]
     ordered = [n for n in dict.fromkeys([*named, *range(len(headings))]) if n not in zones]
-    clocks = [n for n in ordered if _most_match(_CLOCK, samples[n])]
-    dates = [n for n in ordered if _most_match(_DATE, samples[n])]
+    serials = [
+        n for n in ordered if _DATE_HEADING.search(keywords[n]) and _most_match(_SERIAL_DATE, samples[n])
+    ]
     # A Garmin log has no time until its receiver finds one.
-    clocks += [n for n in named if not samples[n] and keywords[n] == "lcl_time"]
-    dates += [n for n, word in enumerate(keywords) if not samples[n] and word == "lcl_date"]
+    unseen = [n for n in ordered if not samples[n] and keywords[n].startswith("lcl_")]
+    clocks = [n for n in ordered if _most_match(_CLOCK, samples[n])]
+    clocks += [n for n in serials if not all(map(str.isdecimal, samples[n]))] + [
+        n for n in unseen if n in named
+    ]
+    dates = (
+        [n for n in ordered if _most_match(_DATE, samples[n])]
+        + serials
+        + [n for n in unseen if n not in named]
+    )
     clock = clocks[0] if clocks else None
     count = next((n for n in named if n not in clocks and n not in dates), None)
     if stated is None and count is not None and keywords[count] in {"t", "offset"} and count > 0:
@@ -92,47 +106,70 @@ def find_time_columns(
 
 
 def read_row_times(body: Body, columns: TimeColumns, delimiter: str, options: ReadOptions) -> RowTimes:
-    clock_s, utc_s = _read_clock(body, columns, options.day_first)
+    by_clock = _read_clock(body, columns, options.day_first)
     if columns.count is None:
-        return RowTimes(clock_s, utc_s)
-    counts = read_numbers(body, {columns.count: "the time"}, delimiter, options.decimal_comma)[
-        columns.count
-    ].values
-    counts = np.where(np.isfinite(counts), counts, np.nan)
-    if np.isnan(counts).all():
-        return RowTimes(clock_s if clock_s is not None else counts, utc_s)
-    typical = float(np.nanmedian(counts))
-    for unit_s in [columns.count_unit_s] if columns.count_unit_s else (1, 1e-3, 1e-6, 1e-9):
+        return by_clock
+    numbers = read_numbers(body, {columns.count: "the time"}, delimiter, options.decimal_comma)[columns.count]
+    by_count = _read_count(
+        np.where(np.isfinite(numbers.values), numbers.values, np.nan), columns.count_unit_s
+    )
+    # A count can be finer than the clock, or be a flight timer that stands still on the ground.
+    finer = max(by_count.elapsed_s, by_clock.elapsed_s, key=_changes)
+    return RowTimes(finer, by_count.utc_s if by_clock.utc_s is None else by_clock.utc_s)
+
+
+def _changes(times_s: Series | None) -> int:
+    return -1 if times_s is None else int(np.count_nonzero(np.abs(np.diff(times_s)) > 0))
+
+
+def _read_count(counts: Series, stated_unit_s: float | None) -> RowTimes:
+    known = counts[~np.isnan(counts)]
+    if not len(known):
+        return RowTimes(counts)
+    typical = float(np.median(known[:: len(known) // 1000 + 1]))
+    for unit_s in [stated_unit_s] if stated_unit_s else (1, 1e-3, 1e-6, 1e-9):
         if _EPOCH_TIMES_S[0] < typical * unit_s < _EPOCH_TIMES_S[1]:
             return RowTimes(counts * unit_s, counts * unit_s)
-    if columns.count_unit_s is None and 2e4 < typical < 8e4 and 0 < np.nanmax(counts) - np.nanmin(counts) < 1:
-        utc_s = read_times(body.columns[columns.count], body.row_number, None).utc_s  # a spreadsheet's days
+    if stated_unit_s:
+        return RowTimes(counts * stated_unit_s)
+    steps = np.diff(known)
+    if 2e4 < typical < 8e4 and steps.any() and np.median(np.abs(steps)) < _LONGEST_STEP_IN_DAYS:
+        utc_s = (SPREADSHEET_EPOCH_S + counts * DAY_S).round(3)
         return RowTimes(utc_s, utc_s)
-    return RowTimes(counts * (columns.count_unit_s or 1), utc_s)
+    if (
+        (steps > 40).any()
+        and known.max() < 240_000
+        and (known % 100 < 60).all()
+        and (known % 10_000 < 6000).all()
+    ):
+        return RowTimes(
+            _across_midnight(counts // 10_000 * 3600 + counts // 100 % 100 * 60 + counts % 100)
+        )  # hhmmss
+    return RowTimes(counts)
 
 
-def _read_clock(
-    body: Body, columns: TimeColumns, day_first: bool | None
-) -> tuple[Series | None, Series | None]:
-    """The rows' times from some origin, and in UTC if they have dates."""
+def _read_clock(body: Body, columns: TimeColumns, day_first: bool | None) -> RowTimes:
     if columns.clock is None:
-        return None, None
+        return RowTimes()
     cells = trimmed(body.columns[columns.clock])
     if columns.zone is not None:
         zones = pc.if_else(pc.equal(cells, ""), "", trimmed(body.columns[columns.zone]))
         cells = pc.binary_join_element_wise(cells, zones, "")
     times = read_times(cells, body.row_number, day_first)
+    if columns.date == columns.clock:
+        return RowTimes(times.utc_s, times.utc_s)
     clock_s = np.where(np.isfinite(times.clock_s), times.clock_s, np.nan)
     if columns.date is not None:
-        dates = times
-        if columns.date != columns.clock:
-            dates = read_times(body.columns[columns.date], body.row_number, day_first)
-        if np.isfinite(dates.date_s).any():
-            utc_s = np.where(np.isfinite(dates.date_s), dates.date_s + clock_s, np.nan)
-            return utc_s, utc_s
-    known = np.isfinite(clock_s)
-    clock_s[known] = np.unwrap(clock_s[known], period=DAY_S)
-    return clock_s, None
+        dates_s = read_times(body.columns[columns.date], body.row_number, day_first).utc_s
+        if not np.isnan(dates_s).all():
+            return RowTimes(dates_s + clock_s, dates_s + clock_s)
+    return RowTimes(_across_midnight(clock_s))
+
+
+def _across_midnight(of_day_s: Series) -> Series:
+    known, unwrapped_s = ~np.isnan(of_day_s), of_day_s.copy()
+    unwrapped_s[known] = np.unwrap(of_day_s[known], period=DAY_S)
+    return unwrapped_s
 
 
 def _most_match(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:

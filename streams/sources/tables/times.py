@@ -17,7 +17,7 @@ from schemas.errors import Refusal
 from streams.sources.tables.sheet import trimmed
 
 _EPOCH = date(1970, 1, 1)
-_SPREADSHEET_EPOCH_S = (date(1899, 12, 30) - _EPOCH).days * DAY_S
+SPREADSHEET_EPOCH_S = (date(1899, 12, 30) - _EPOCH).days * DAY_S
 _DATE_THEN_CLOCK = r"(?s)^(?P<date>.*?)[\sT,]*(?P<clock>\b\d{1,2}:\d\d.*|\d\d:\d\d.*)?$"
 _YEAR_LAST = re.compile(r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[/.年-] ?(\d{1,2})[/.月-] ?(\d{1,2})日?|(\d\d)(\d\d))")
@@ -100,7 +100,7 @@ def _date_s(text: str, day_first: bool, months: bool) -> float:
     if re.fullmatch(r"\d{10}([.,]\d+)?|\d{13}", text):
         return float(text.replace(",", ".")) / (1000 if text.isdigit() and len(text) == 13 else 1)
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):  # a spreadsheet's date, without its format
-        return round(_SPREADSHEET_EPOCH_S + float(text.replace(",", ".")) * DAY_S, 3)
+        return round(SPREADSHEET_EPOCH_S + float(text.replace(",", ".")) * DAY_S, 3)
     if re.fullmatch(r"\d{8}T\d{4,6}(Z|[+-]\d{4})?", text):
         moment = parser.isoparse(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

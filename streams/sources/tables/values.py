@@ -1,15 +1,18 @@
 """The numbers in a recording's columns."""
 
+import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from models.flight.vocabulary import known_unit
 from streams.sources.tables.header import Header, is_number
-from streams.sources.tables.numbers import NO_VALUE, read_numbers
+from streams.sources.tables.numbers import NO_VALUE, Numbers, read_numbers
 from streams.sources.tables.sheet import Body, keyword, trimmed
 
 _TWO_STATES = (
@@ -20,59 +23,85 @@ _TWO_STATES = (
     {"up": 0, "down": 1},
     {"air": 0, "gnd": 1, "grnd": 1, "ground": 1},
 )
+_MOST_SPELLINGS = 100
+_WITH_UNIT = re.compile(r"[+-]?[\d.,]+\s*(?P<unit>[^\d\s.,]+)")
 
 
 @dataclass(frozen=True)
 class Values:
-    by_column: dict[int, NDArray[Any]]
-    left_out: dict[str, str]
-    warnings: list[str]
+    by_column: dict[int, NDArray[Any]] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
+    """Those that are written in every cell."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_values(
     body: Body, header: Header, columns: Collection[int], delimiter: str, decimal_comma: bool | None
 ) -> Values:
-    read = Values({}, {}, [])
-    numeric = {}
+    values, cells, numeric = Values(), list(body.columns), {}
     for column in columns:
-        words = _as_states(body.columns[column], header.states.get(column), header.samples[column])
-        if words is None:
-            numeric[column] = header.headings[column]
+        if not pa.types.is_string(cells[column].type):
+            values.by_column[column] = cells[column].to_numpy()
+        elif (
+            states := _as_states(cells[column], header.states.get(column), header.samples[column])
+        ) is not None:
+            values.by_column[column] = states
         else:
-            read.by_column[column] = words
-    for column, numbers in read_numbers(body, numeric, delimiter, decimal_comma).items():
-        heading, unreadable = header.headings[column], np.flatnonzero(numbers.unreadable)
-        example = f'"{body.columns[column][unreadable[0]].as_py().strip()[:40]}"' if len(unreadable) else ""
-        if example and len(unreadable) > np.isfinite(numbers.values).sum():
-            read.left_out[heading] = f"it holds text, such as {example}"
-            continue
-        if example:
-            read.warnings.append(
-                f"row {body.row_number(int(unreadable[0]))}: {example} under {heading} is not a number. "
-                f"Cells like it are read as missing: {len(unreadable):,} in all."
-            )
-        with np.errstate(over="ignore"):
-            read.by_column[column] = numbers.values.astype(np.float32, copy=False)
-    return Values(dict(sorted(read.by_column.items())), read.left_out, read.warnings)
+            numeric[column] = header.headings[column]
+            if unit := _unit_in_cells(header.samples[column]):
+                values.units[column] = unit
+                cells[column] = pc.replace_substring(cells[column], unit, "")
+    for column, numbers in read_numbers(
+        replace(body, columns=cells), numeric, delimiter, decimal_comma
+    ).items():
+        _keep(values, numbers, body, column, header.headings[column])
+    return replace(values, by_column=dict(sorted(values.by_column.items())))
+
+
+def _keep(values: Values, numbers: Numbers, body: Body, column: int, heading: str) -> None:
+    if len(unreadable := np.flatnonzero(numbers.unreadable)):
+        example = f'"{body.columns[column][unreadable[0]].as_py().strip()[:40]}"'
+        if len(unreadable) > np.isfinite(numbers.values).sum():
+            values.left_out[heading] = f"it holds text, such as {example}"
+            return
+        values.warnings.append(
+            f"row {body.row_number(int(unreadable[0]))}: {example} under {heading} is not a number. "
+            f"Cells like it are read as missing: {len(unreadable):,} in all."
+        )
+    with np.errstate(over="ignore"):
+        values.by_column[column] = numbers.values.astype(np.float32)
+
+
+def _unit_in_cells(sample: list[str]) -> str | None:
+    units = {match["unit"] if (match := _WITH_UNIT.fullmatch(cell)) else "" for cell in sample}
+    return unit if len(units) == 1 and known_unit(unit := units.pop()) else None
 
 
 def _as_states(
     column: pa.ChunkedArray, declared: dict[str, float] | None, sample: list[str]
 ) -> NDArray[Any] | None:
     """A discrete that is written in words."""
-    if not pa.types.is_string(column.type) or (not declared and any(map(is_number, sample))):
+    if not declared and any(map(is_number, sample)):
         return None
-    coded = trimmed(column).combine_chunks().dictionary_encode()
-    words = coded.dictionary.to_pylist()
+    coded = column.dictionary_encode("encode").combine_chunks()
+    words = trimmed(coded.dictionary).to_pylist()
+    states = _states_of(words, declared)
+    if states is None:
+        return None
+    return np.asarray(
+        np.array([states.get(word, np.nan) for word in words], np.float32)[coded.indices.to_numpy()]
+    )
+
+
+def _states_of(words: list[str], declared: dict[str, float] | None) -> dict[str, float] | None:
     if declared:
-        codes = [
-            declared.get(word, float(word) if word.replace(".", "", 1).isdecimal() else np.nan)
-            for word in words
-        ]
-    else:
-        used = {keyword(word) for word in words if word not in NO_VALUE}
-        states = next((states for states in _TWO_STATES if used and used <= states.keys()), None)
-        if states is None:
-            return None
-        codes = [states.get(keyword(word), np.nan) for word in words]
-    return np.asarray(np.array(codes, np.float32)[coded.indices.to_numpy()])
+        # A value with no word of its own is written as a number.
+        loosely = {keyword(word): value for word, value in declared.items() if keyword(word)}
+        numbers = {word: float(word) for word in words if word.replace(".", "", 1).isdecimal()}
+        return (
+            numbers | {word: loosely[keyword(word)] for word in words if keyword(word) in loosely} | declared
+        )
+    used = {word: keyword(word) for word in words[:_MOST_SPELLINGS] if word not in NO_VALUE}
+    states = next((states for states in _TWO_STATES if used and set(used.values()) <= states.keys()), None)
+    return {word: states[plain] for word, plain in used.items()} if states else None

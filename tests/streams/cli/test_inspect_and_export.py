@@ -1,0 +1,115 @@
+import csv
+import json
+import tomllib
+from importlib import resources
+
+import pytest
+
+NASA = "flights/666200402020631.mat"
+
+
+def inspected(qarwatch, *arguments):
+    return json.loads(qarwatch("inspect", *arguments, "--json").stdout)
+
+
+def a330(shared_data):
+    folder = shared_data / "arinc717/a330"
+    return folder / "B-8888_20010102171005-10888.wgl.zip", "--layout", folder / "010888.vec"
+
+
+def test_a_healthy_flight_closes_and_shows_its_fill_values(qarwatch, shared_data):
+    found = inspected(qarwatch, shared_data / NASA)
+    assert (found["tail"], found["profile"], len(found["flights"]), found["doubts"]) == (
+        "666",
+        "nasa-jet",
+        1,
+        [],
+    )
+    assert found["closure"]["fell_kg"] == pytest.approx(found["closure"]["metered_kg"], rel=0.03)
+    (vertical,) = (channel for channel in found["channels"] if channel["name"] == "VRTG")
+    assert vertical["invalid"]["fill value"] / vertical["samples"] == pytest.approx(0.028, abs=0.001)
+    assert vertical["low"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "advice"),
+    [
+        ('unit = "lb"', 'unit = "kg"', "quantities in pounds are read as kilograms"),
+        ('unit = "lb/h"', 'unit = "kg/h"', "flows in pounds are read as kilograms"),
+    ],
+)
+def test_a_wrong_unit_in_a_profile_is_named(qarwatch, shared_data, tmp_path, right, wrong, advice):
+    profile = (resources.files("schemas") / "profiles/nasa-jet.toml").read_text()
+    (tmp_path / "mine.toml").write_text(profile.replace(right, wrong))
+    doubts = inspected(qarwatch, shared_data / NASA, "--profile", tmp_path / "mine.toml")["doubts"]
+    assert advice in doubts[-1]
+    assert "by the profile, and in LBS" in doubts[0]
+
+
+def test_a_draft_points_out_one_engines_flow_taken_for_the_total(qarwatch, shared_data):
+    draft = qarwatch("inspect", shared_data / "flights/a320.csv", "--draft").stdout
+    assert "a flow is one engine's" in draft.replace("\n# ", " ")
+
+
+def test_a_draft_finds_the_flight_and_closes_the_fuel_unedited(qarwatch, shared_data, tmp_path):
+    draft = qarwatch("inspect", shared_data / NASA, "--draft").stdout
+    assert [engine["side"] for engine in tomllib.loads(draft)["fuel"]["engines"]] == ["left"] * 2 + [
+        "right"
+    ] * 2
+    (tmp_path / "draft.toml").write_text(draft)
+    found = inspected(qarwatch, shared_data / NASA, "--profile", tmp_path / "draft.toml")
+    assert found["flights"][0]["airborne_s"] == pytest.approx(5388, abs=10)
+    assert found["doubts"] == []
+
+
+def test_a_recording_with_no_profile_is_told_so_and_still_gets_a_draft(qarwatch, tmp_path):
+    (tmp_path / "odd.csv").write_text('a "b",c\n1,2\n1,3\n')
+    assert "Start one with --draft" in qarwatch("inspect", tmp_path / "odd.csv").stdout
+    assert tomllib.loads(qarwatch("inspect", tmp_path / "odd.csv", "--draft").stdout)["signature"] == [
+        'a "b"',
+        "c",
+    ]
+
+
+def test_the_garmin_logs_poor_gauges_raise_no_fault(qarwatch, shared_data):
+    qarwatch("run", shared_data / "exports/garmin-da40.csv", "--tail", "N1")
+    (flight,) = json.loads(qarwatch("show", "flights", "--json").stdout)
+    assert flight["airborne_s"] == pytest.approx(1650, abs=30)
+    assert json.loads(qarwatch("show", "faults", "--json").stdout) == []
+
+
+def test_raw_data_without_a_layout_is_described(qarwatch, shared_data):
+    printed = qarwatch("inspect", shared_data / "arinc717/1024wps/raw.dat").stdout
+    assert all(fact in printed for fact in ("1024 words a second", "aligned", "360 s", "--layout"))
+
+
+def test_a_maintenance_table_is_summed_up_with_its_bad_rows(qarwatch, tmp_path):
+    (tmp_path / "log.csv").write_text("kind,fleet,time\ncrew_report,B737,2025-03-04\nnap,B737,2025-03-05\n")
+    printed = qarwatch("inspect", tmp_path / "log.csv").stdout
+    assert all(fact in printed for fact in ("crew_report 1", "1 row would be rejected", "log.csv, row 3"))
+
+
+def test_export_writes_the_channels_asked_for_in_that_order(qarwatch, shared_data, tmp_path):
+    qarwatch(
+        "export", *a330(shared_data), "-o", tmp_path / "out.csv", "--channel", "n11", "--channel", "ALT_STD"
+    )
+    rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+    assert (rows[0], rows[21], len(rows)) == (["time_s", "N11", "ALT_STD"], ["20", "86.34375", "3572"], 293)
+
+
+@pytest.mark.parametrize(
+    ("channel", "cause"), [("FF1", "FF1 is refused: its parts"), ("ALT_STB", "nearest are ALT_STD")]
+)
+def test_export_refuses_a_channel_by_name_and_writes_nothing(qarwatch, shared_data, tmp_path, channel, cause):
+    result = qarwatch(
+        "export", *a330(shared_data), "-o", tmp_path / "out.csv", "--channel", channel, status=1
+    )
+    assert cause in result.stderr
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_export_never_overwrites_its_input(qarwatch, tmp_path):
+    (tmp_path / "flight.csv").write_text("A,B\n1,2\n")
+    (tmp_path / "link.csv").symlink_to(tmp_path / "flight.csv")
+    qarwatch("export", tmp_path / "flight.csv", "-o", tmp_path / "link.csv", status=1)
+    assert (tmp_path / "flight.csv").read_text() == "A,B\n1,2\n"

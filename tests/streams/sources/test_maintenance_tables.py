@@ -1,0 +1,219 @@
+import csv
+import html
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Refusal
+from tests.streams.sources.test_table_recordings import workbook
+
+CLEAN = """kind,fleet,time,tail,ata,hours,cycles,minutes,text
+utilisation,B737,2025-03-04,N1,,1210.5,400,,
+delay,B737,2025-03-14,N1,05,,,45,Pompe remplacée
+crew_report,B737,2025-03-25,N2,28-21,,,,Höhenmesser
+"""
+SDR = "maintenance/faa-sdr-737-800-2025.csv"
+
+
+def events(table):
+    return [row.model_dump(exclude={"source", "load"}) for row in table.rows()]
+
+
+def dated(spelling):
+    text = CLEAN
+    for day in (4, 14, 25):
+        text = text.replace(f"2025-03-{day:02}", format(date(2025, 3, day), spelling))
+    return text
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace(",", ";").replace("1210.5", "1.210,5").encode("cp1252"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("1210.5", '"1,210.5"').replace(",45,", ",0:45,"),
+        CLEAN.replace("1210.5", "1210:30"),
+        CLEAN.replace(",05,", ",5,").replace("28-21", "2821"),
+        CLEAN.replace(",05,", ",ATA 05,").replace("28-21", "2821.0"),
+        CLEAN.replace("crew_report", "Crew Report").replace("delay,B737", "DELAY,b737"),
+        CLEAN.replace("kind,fleet,time,tail", "Kind,FLEET,Date ,Registration").replace(
+            "hours", "Flight hours"
+        ),
+        CLEAN.replace("é", "e\u0301"),
+        f"Technical log, March\n\n{CLEAN},,,,,,,,\nTotal,,,,,1210.5,400,45,\n",
+        CLEAN.replace("400,,", "400"),
+        *map(
+            dated, ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", '"%B %d, %Y"', "%Y%m%d", "%Y/%m/%d 00:00"]
+        ),
+        dated("%Y-%m-%dT02:00+02:00"),
+        dated("%d %b %Y 2:00 AM UTC+2"),
+        CLEAN.replace("2025-03-04", "45720").replace("2025-03-14", "45730").replace("2025-03-25", "45741"),
+        workbook(
+            Log=[
+                CLEAN.splitlines()[0].split(","),
+                ["utilisation", "B737", date(2025, 3, 4), "N1", None, timedelta(hours=1210.5), 400],
+                ["delay", "B737", date(2025, 3, 14), "N1", 5, None, None, 45, "Pompe remplacée"],
+            ],
+            Reports=[
+                ["kind", "fleet", "date", "tail", "ata", "text"],
+                ["crew_report", "B737", "2025-03-25", "N2", 2821, "Höhenmesser"],
+            ],
+        ),
+        """{"kind":"utilisation","fleet":"B737","time":"2025-03-04","tail":"N1","hours":1210.5,"cycles":400}
+{"kind":"delay","fleet":"B737","time":"2025-03-14T00:00:00Z","tail":"N1","ata":5,"minutes":45,"text":"Pompe remplacée"}
+
+{"kind":"crew_report","fleet":"B737","time":"2025-03-25","tail":"N2","ata":"28-21","text":"Höhenmesser"}""",
+    ],
+    ids=range(24),
+)
+def test_a_table_as_people_save_it_gives_the_same_events_and_ids(read, saved):
+    clean = events(read(CLEAN, "clean.csv"))
+    assert [event["kind"] for event in clean] == ["utilisation", "delay", "crew_report"]
+    assert events(read(saved)) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("腑雏肌俩", "utf-8"),
+        ("Замена насоса", "cp1251"),
+        ("Überprüfung 20 °C", "cp1252"),
+        ("à", "cp1252"),
+        ("燃油泵已更换，测试正常", "gbk"),
+    ],
+)
+def test_text_keeps_its_letters(read, text, encoding):
+    saved = f"kind,fleet,time,text\ncrew_report,B737,2025-03-04,{text}\n".encode(encoding)
+    assert events(read(saved))[0]["text"] == text
+
+
+def test_a_date_that_could_be_either_way_needs_the_option(read):
+    text = "kind,fleet,time\ncrew_report,B737,03/04/2025\n"
+    message = 'march.csv, row 2: "03/04/2025" could be 3 April or 4 March. Pass --day-first or --month-first.'
+    with pytest.raises(Refusal, match=message):
+        read(text, "march.csv")
+    assert [events(read(text, day_first=first))[0]["time"].month for first in (True, False)] == [4, 3]
+
+
+@pytest.mark.parametrize(
+    ("days", "cause"),
+    [(["13/04/2025", "04/13/2025"], "two ways"), (["25-03-04", "25-03-14"], "the day or the year")],
+)
+def test_dates_that_contradict_each_other_are_refused(read, days, cause):
+    with pytest.raises(Refusal, match=cause):
+        read("kind,fleet,time\n" + "".join(f"crew_report,B737,{day}\n" for day in days))
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("repaint,B737,2025-03-04,,,", "'repaint' is not one of"),
+        ("delay,B737,2025-02-30,,,5", '"2025-02-30" is not a possible date'),
+        ("delay,B737,2025-13-01,,,5", '"2025-13-01" is not a possible date'),
+        ("delay,B737,March 2025,,,5", "not a possible date"),
+        ("delay,B737,2025-03-04 10:00 CST,,,5", "not a possible date"),
+        ("utilisation,B737,2025-03-04,-1,1,", "hours: Input should be greater"),
+        ("delay,B737,2025-03-04,,,soon", '"soon" is not a number'),
+        ("delay,B737,2025-03-04,,,4,5", "7 cells under 6 headings"),
+    ],
+)
+def test_a_bad_row_is_rejected_alone_with_its_number(read, row, reason):
+    good = "delay,B737,2025-03-04,,,20"
+    first, letter, last = read(
+        f"Title\nkind,fleet,time,hours,cycles,minutes\n{good}\n\n{row}\n{good}\n"
+    ).rows()
+    assert (letter.origin, first.minutes, last.minutes) == ("file.csv, row 5", 20, 20)
+    assert reason in letter.reason
+
+
+def test_rows_hidden_by_an_open_quote_or_cut_off_are_reported(read):
+    row = "crew_report,B737,2025-03-04,"
+    letter, _ = read(f'kind,fleet,time,text\n{row}"loose\n{row}5" crack\n{row}ok\n').rows()
+    assert "quote opens here" in letter.reason
+    _, letter = read(
+        "kind,fleet,time,minutes,code\ndelay,B737,2025-03-04,45,41\ndelay,B737,2025-03-04,4"
+    ).rows()
+    assert "ends in the middle" in letter.reason
+
+
+def test_a_bad_line_of_json_is_rejected_alone(read):
+    good = '{"kind":"crew_report","fleet":"B737","time":"2025-03-04"}'
+    rows = list(read(f"{good}\n{{oops\n[1]\n{good}\n", "log.jsonl").rows())
+    assert [row.origin for row in rows if isinstance(row, DeadLetter)] == [
+        "log.jsonl, row 2",
+        "log.jsonl, row 3",
+    ]
+    assert len(rows) == 4
+
+
+def test_derived_ids_keep_twin_rows_apart_and_survive_a_new_export(read):
+    header, *rows = CLEAN.splitlines()
+    first = read("\n".join([header, *rows, rows[1]]), "march.csv")
+    second = read("\n".join([header, rows[1], "delay,B737,2025-03-30,N1,,,,9,", *reversed(rows)]), "q1.csv")
+    ids = {row.id for row in first.rows()}
+    assert len(ids) == 4
+    assert ids < {row.id for row in second.rows()}
+    assert {(row.source, row.load) for row in first.rows()} == {("march.csv", first.load)}
+    assert first.load != second.load
+
+
+def test_a_mapping_reads_an_airlines_own_headings_and_the_register_gives_the_fleet(read):
+    settings = """
+    [sources.aircraft.D-ABCD]
+    fleet = "B737"
+    [sources.tables.ops]
+    columns = { date = "Datum", time = "Uhrzeit", tail = "Kennz.", kind = "Art", minutes = "Dauer" }
+    kinds = { "Verspätung" = "delay" }
+    constants = { code = "41" }
+    day_first = true
+    """
+    (delay,) = read(
+        "Datum;Uhrzeit;Kennz.;Art;Dauer\n03.04.2025;14:30;d-abcd;VERSPÄTUNG;22,5\n", settings=settings
+    ).rows()
+    assert (delay.kind, delay.fleet, delay.minutes, delay.code) == ("delay", "B737", 22.5, "41")
+    assert delay.time == datetime(2025, 4, 3, 14, 30, tzinfo=UTC)
+
+
+def test_a_table_of_one_kind_and_fleet_needs_both_said(read):
+    text = "date,ata,minutes\n2025-03-04,28,40\n"
+    with pytest.raises(Refusal, match="Pass --kind"):
+        read(text)
+    with pytest.raises(Refusal, match="Pass --fleet"):
+        read(text, kind="delay")
+    assert events(read(text, kind="delay", fleet="B737"))[0]["minutes"] == 40
+
+
+@pytest.mark.parametrize("month", ["2025-03", "Mar-25", "03/2025", "March 2025", "202503", "2025-03-01"])
+def test_monthly_totals_take_any_spelling_of_the_month_and_figures_by_chapter(read, month):
+    text = f'Fleet,Month,Departures,Delays,Cancellations,delays_5\nB737,{month},"3,654",7,1,2\n'
+    (totals,) = read(text).rows()
+    assert (totals.kind, f"{totals.time:%Y-%m}", totals.departures) == ("monthly_totals", "2025-03", 3654)
+    assert totals.chapters["05"].delays == 2
+
+
+def test_the_real_monthly_table_has_96_months_of_five_carriers(read, shared_data):
+    rows = list(read(shared_data / "maintenance/bts-carrier-months.csv").rows())
+    assert sorted(Counter(row.fleet for row in rows).values()) == [96] * 5
+
+
+def test_service_difficulty_reports_become_events_and_supplements_revise_them(read, shared_data):
+    reports = list(read(shared_data / SDR).rows())
+    assert (len(reports), {report.fleet for report in reports}) == (7220, {"737-800"})
+    assert (reports[0].tail, reports[0].ata, reports[0].time.day) == ("N73283", "52-30", 17)
+    assert 0.81 < sum(report.kind == "unscheduled" for report in reports) / 7220 < 0.9
+    assert len({(report.id, report.revision) for report in reports}) == 7220
+    original, supplement = sorted(
+        (r for r in reports if r.id == "AALA202506040273"), key=lambda r: r.revision
+    )[:2]
+    assert "SUPPLEMENTAL REPORT FOR" in supplement.text
+    assert original.revision == 0 < supplement.revision
+
+
+def test_the_faas_html_named_xls_reads_as_its_csv(read, shared_data):
+    lines = (shared_data / SDR).read_text(encoding="utf-8").splitlines()[:30]
+    rows = ("".join(f"<td>{html.escape(cell) or '&nbsp;'}</td>" for cell in row) for row in csv.reader(lines))
+    page = f"<div>\n<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table></div>"
+    assert events(read(page, "SDR-Export.xls")) == events(read("\n".join(lines)))

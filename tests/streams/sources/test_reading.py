@@ -1,0 +1,91 @@
+import os
+
+import pytest
+
+from schemas.errors import Refusal
+from streams.home import Home
+from streams.sources import limits
+from streams.sources.reading import ReadOptions, find_files, read_file, read_recording
+from tests.streams.sources.recorder import blank_subframes, pack
+
+TABLE = "time_s,A\n0,1\n1,2\n"
+
+
+def test_a_folder_gives_its_data_files_in_order_and_a_named_path_is_always_kept(tmp_path):
+    for name in ("b/2.csv", "b/1.dat", "a.mat", ".hidden/x.csv", "~$open.xlsx", "c.csv.part", "type.PRM"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "b/loop").symlink_to(tmp_path)
+    found = find_files([tmp_path / "gone.csv", tmp_path, tmp_path / "a.mat", tmp_path / "c.csv.part"])
+    assert [path.name for path in found] == ["gone.csv", "a.mat", "1.dat", "2.csv", "c.csv.part"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("gone.csv", None, "No such file"),
+        ("empty.csv", b"", "is empty"),
+        ("notes.txt", b"Dear colleague,\nhere is the flight.\n", "no rows of numbers"),
+        ("cut.zip", b"PK\x03\x04 and no more", "damaged"),
+        ("cut.parquet", b"PAR1 and no more", "damaged"),
+        ("old.xls", b"\xd0\xcf\x11\xe0 and no more", "workbook cannot be read"),
+        ("junk.mat", bytes(range(256)), "does not start as a .mat file"),
+        ("flight.csv.gz", b"\x1f\x8b\x08\x00", "Unpack it first"),
+        ("raw.dat", pack(blank_subframes(8)), "64 words a second, which needs a frame layout"),
+        ("nobody.csv", TABLE.encode(), "Pass --tail"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_starts_with_the_files_name_and_gives_the_cause(tmp_path, home, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(Refusal, match=cause) as refused:
+        read_file(tmp_path / name, ReadOptions(), Home(home))
+    assert str(refused.value).startswith(f"{tmp_path / name}: ")
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path, read):
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(Refusal, match="pipe or a device"):
+        read(tmp_path / "pipe.csv")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path, read):
+    with (tmp_path / "huge.dat").open("wb") as file:
+        file.truncate(limits.MAX_FILE_BYTES + limits.MEGABYTE)
+    with pytest.raises(Refusal, match="the limit is 4,000 MB"):
+        read(tmp_path / "huge.dat")
+
+
+def test_work_on_one_file_needs_no_tail(tmp_path, home):
+    (tmp_path / "nobody.csv").write_text(TABLE)
+    assert read_recording(tmp_path / "nobody.csv", ReadOptions(), Home(home)).samples.duration_s == 2
+
+
+def test_the_option_outranks_the_file_and_the_file_outranks_its_path(read):
+    settings = """
+    [sources]
+    tail_patterns = ['/(?P<tail>[^/]+)/[^/]+$']
+    aircraft.G-PATH = { fleet = "A320", profile = "a320" }
+    """
+    by_path = read(TABLE, "G-PATH/1.csv", settings).info
+    assert (by_path.tail, by_path.fleet, by_path.profile) == ("G-PATH", "A320", "a320")
+    assert read(f"Registration: G-FILE\n{TABLE}", "G-PATH/2.csv").info.tail == "G-FILE"
+    assert read(f"Registration: G-FILE\n{TABLE}", "G-PATH/2.csv", tail="G-SAID").info.tail == "G-SAID"
+    assert read(TABLE, "G-PATH/1.csv", fleet="A321").info.fleet == "A321"
+
+
+def test_a_name_that_is_not_in_the_file_systems_encoding_is_read(read):
+    assert read(TABLE, os.fsdecode(b"vol \xe9.csv")).info.source.endswith("vol \ufffd.csv")
+
+
+def test_an_unknown_profile_is_refused(read):
+    with pytest.raises(Refusal, match=r"file\.csv: there is no profile 'a380'"):
+        read(TABLE, profile="a380")
+
+
+def test_a_twins_garmin_log_is_refused_with_both_profiles_until_one_is_chosen(read):
+    text = "AltB,IAS,GndSpd,FQtyL,FQtyR,E1 FFlow,E2 FFlow\n1,2,3,4,5,6,7\n"
+    with pytest.raises(Refusal, match=r"garmin-g1000-twin and garmin-g1000\b"):
+        read(text)
+    assert read(text, profile="garmin-g1000-twin").info.profile == "garmin-g1000-twin"
