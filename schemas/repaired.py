@@ -1,7 +1,9 @@
 """A message on `qar.repaired`: the block as it was received, and patches. docs/repair.md gives the format."""
 
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -74,9 +76,7 @@ class RepairedBlock:
 
     def signals(self) -> Signals:
         """Measured values as they came, filled values where samples were lost, and NaN for the rest."""
-        raw = self.received.block.signals
-        matrices = tuple(p.applied_to(matrix) for p, matrix in zip(self.patches, raw.matrices, strict=True))
-        return Signals(raw.channels, raw.offset_s, raw.duration_s, matrices)
+        return patched_signals(self.received.block.signals, self.patches)
 
     def encode(self) -> bytes:
         marks = [np.zeros(matrix.size, np.uint8) for matrix in self.received.block.signals.matrices]
@@ -90,6 +90,11 @@ class RepairedBlock:
         arrays = (np.concatenate(marks), values, _rounded_up(margins))
         parts = [orjson.dumps(header), self.received.payload, *(compressor.compress(a.data) for a in arrays)]
         return b"".join([_MAGIC, _LENGTHS.pack(*map(len, parts)), *parts])
+
+
+def patched_signals(raw: Signals, patches: Sequence[Patch]) -> Signals:
+    matrices = tuple(patch.applied_to(matrix) for patch, matrix in zip(patches, raw.matrices, strict=True))
+    return Signals(raw.channels, raw.offset_s, raw.duration_s, matrices)
 
 
 def decode_repaired(message: bytes) -> RepairedBlock:
@@ -113,7 +118,7 @@ def _decode(message: bytes) -> RepairedBlock:
     ends = np.cumsum([len(_MAGIC) + _LENGTHS.size, *_LENGTHS.unpack_from(message, len(_MAGIC))])
     if ends[-1] != len(message):
         raise ValueError("its parts do not add up to its length")
-    fields, payload, *packed = (message[start:end] for start, end in zip(ends, ends[1:], strict=False))
+    fields, payload, *packed = (message[start:end] for start, end in pairwise(ends))
     header = RepairedHeader.model_validate_json(fields)
     if header.version != FORMAT_VERSION:
         raise Refusal(f"the repaired block has version {header.version}; this release reads {FORMAT_VERSION}")

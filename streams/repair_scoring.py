@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,19 +15,34 @@ from models.repair.paper import paper_estimator
 from models.repair.peers import PEERS
 from models.repair.scores import Score, Summary, score_trial
 from models.repair.timeline import once_a_second
-from models.repair.trials import Trial, Truth
+from models.repair.trials import Trial, Truth, plan_trials
 from models.repair.window import repair_whole
 from schemas.arrays import Samples
 from schemas.codec import Received
+from schemas.errors import Refusal
 from schemas.frames import Recording, RecordingInfo
 from schemas.profile import Profile
 from schemas.repaired import Patch, RepairedBlock, patched_signals
 from schemas.settings.repair import RepairSettings
 from schemas.signals import Signals
+from streams.home import Home
+from streams.sources.reading import ReadOptions, read_recording
 from streams.steps.repair import Repairer, RepairState
 
 Patched = list[tuple[Signals, tuple[Patch, ...]]]
 Method = Callable[[Signals, Profile | None], Patched]
+
+
+def read_trials(
+    file: Path, options: ReadOptions, home: Home, most_channels: int, seed: int
+) -> tuple[Truth, list[Trial]]:
+    recording = read_recording(file, options, home)
+    truth = Truth.of(
+        recording.signals, home.profiles.pick(recording.samples.channels, recording.info.profile)
+    )
+    if not (trials := plan_trials(truth, most_channels, seed)):
+        raise Refusal(f"{file}: no channel moves for long enough to cut gaps from. Give a longer recording.")
+    return truth, trials
 
 
 def streamed(

@@ -8,6 +8,11 @@ _LAGS_S = (4, 24)  # an exhaust temperature follows thrust by seconds, and oil b
 ALL_KINDS = 2 + len(_LAGS_S)
 
 
+def kinds_within(most_features: int, channel_count: int) -> int:
+    """A wide layout has enough inputs without rates and lags, and no time for them."""
+    return max(1, min(ALL_KINDS, most_features // channel_count))
+
+
 def features_of(values: Samples, kinds: int) -> Samples:
     """Seconds × (`kinds` × channels), the first `kinds` of: value, rate, and each lag."""
     if kinds == 1:

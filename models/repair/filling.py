@@ -8,17 +8,15 @@ from typing import Self
 import numpy as np
 
 from models.flight.strip import LEAD, Strip, spans
-from models.repair.estimate import Estimate
-from models.repair.examples import Evidence
-from models.repair.judgement import Estimator, judge
+from models.repair.estimate import Estimate, Estimator
+from models.repair.evidence import Evidence
+from models.repair.judgement import judge
 from models.repair.runs import Run
 from models.repair.short_gaps import fill_short_gaps
 from schemas.arrays import Counts, Samples
 from schemas.losses import Cause, Codes
 from schemas.repaired import Patch
 from schemas.signals import Signals
-
-_SHORT_S, _SHORT_SAMPLES = 2, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,22 +71,18 @@ class Filler:
         if not len(lost):
             return filled
         opens = np.append(True, lost[1:] - lost[:-1] != 1).nonzero()[0]
-        lengths, gap_channels = np.append(opens[1:], len(lost)) - opens, channels[opens]
-        beside = strip.values.take([lost[opens] - 1, lost[opens] + lengths], mode="clip")
-        closed = ~np.isnan(beside).any(axis=0) & (lost[opens] + lengths < strip.starts[gap_channels + 1])
-        short = closed & (lengths <= np.maximum(_SHORT_S * strip.rates_hz[gap_channels], _SHORT_SAMPLES))
+        lengths = np.append(opens[1:], len(lost)) - opens
+        short, *estimated = fill_short_gaps(strip, lost[opens], lengths, timeline)
         at = spans(opens[short], lengths[short])
-        values[at], margins[at], filled.methods[at] = fill_short_gaps(
-            strip, lost[opens[short]], lengths[short], timeline
-        )
+        values[at], margins[at], filled.methods[at] = estimated
 
         earlier, self._estimates = self._estimates, {}
         with np.errstate(all="ignore"):  # an estimate that is not finite is dropped
             for start, length in zip(opens[~short].tolist(), lengths[~short].tolist(), strict=True):
-                run = Run(strip, timeline, int(channels[start]), int(lost[start]), length)
+                run = Run(strip, evidence, int(channels[start]), int(lost[start]), length)
                 for gap, part in run.gaps():
                     key = (gap.channel, timeline.start_s + gap.start, timeline.start_s + gap.stop)
-                    found = earlier[key] if key in earlier else judge(evidence, gap, estimator)
+                    found = earlier[key] if key in earlier else judge(gap, estimator)
                     self._estimates[key] = found
                     if found:
                         here = slice(start + part.start, start + part.stop)

@@ -9,7 +9,21 @@ from sklearn.base import BaseEstimator
 from models.repair.robust import choose_inputs, fit_absolute, reweighted
 from schemas.arrays import Samples, Series
 
-P = dict(ridge=1e-4, kr=0.05, bw=1.0, shr=1.0, band=1.0, rho=0.5, sim=2.0, loc=1.0, q=0.3, dis=2.0)
+P = dict(
+    ridge=1e-4,
+    kr=0.05,
+    bw=1.0,
+    shr=1.0,
+    band=1.0,
+    rho=0.5,
+    sim=2.0,
+    loc=1.0,
+    q=0.3,
+    dis=2.0,
+    band1=1.2,
+    reuse=4,
+    far=1.0,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +82,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
             self.chosen_, shares = chosen, reweighted(self.errors_, sample_weight)
             signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
             exposure = exposure * np.float32(min(1, abs(self.errors_) @ sample_weight / signal))
+        self.reach_ = 3 * np.maximum(abs(linear).max(axis=0), abs(wanted[:, chosen]).max(axis=0))
         if self.centres:
             self._add_kernel(X, y, sample_weight, shares, linear, ridge)
         return self

@@ -1,87 +1,97 @@
 """What to put in a gap: a held value, a model's estimate kept within reason, or nothing."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from models.repair.estimate import Estimate
-from models.repair.examples import Evidence, Gap
-from schemas.arrays import Counts, Series
+from models.repair.estimate import Estimate, Estimator
+from models.repair.evidence import Gap
+from schemas.arrays import Samples
 from schemas.losses import Method
 
-Estimator = Callable[[Evidence, Gap, Counts, Counts], Estimate | None]
-
-_SURVEYED = 2048
+_NEARBY_S, _SURVEYED = 2048, 128
 _MOST_STATES, _MOST_SWITCHING = 16, 0.05
-_SURE = 0.35
+_SURE, _WEAK = 0.35, 0.6  # of a straight line's error
 _BEYOND_RANGE = 0.1
 _ALWAYS_FILLED_S = 10
-_USEFUL_SHARE = 0.9
 
 
-def judge(evidence: Evidence, gap: Gap, estimator: Estimator) -> Estimate | None:
+def judge(gap: Gap, estimator: Estimator) -> Estimate | None:
     """None where no useful estimate can be made."""
-    timeline = evidence.timeline
-    known, remembered = timeline.known[gap.channel].nonzero()[0], evidence.remembered(gap.channel)
-    middle = int(known.searchsorted(gap.start))
-    nearby = timeline.values[known[max(middle - _SURVEYED, 0) : middle + _SURVEYED], gap.channel]
-    readings = np.concatenate([
-        nearby,
-        timeline.values[known[:: 1 + len(known) // 256], gap.channel],
-        evidence.memory.features[remembered[:: 1 + len(remembered) // 256], gap.channel],
-    ])  # fmt: skip
+    timeline = gap.evidence.timeline
+    rows = slice(max(gap.start - _NEARBY_S, 0), gap.stop + _NEARBY_S)
+    nearby = timeline.values[rows, gap.channel][timeline.known[gap.channel, rows]]
+    readings = np.concatenate([nearby, *_surveyed(gap)])
     if not len(readings):
         return None
-    readings.sort()
-    lowest, highest = float(readings[0]), float(readings[-1])
-    rows = gap.stop - gap.start
+    lowest, highest = float(readings.min()), float(readings.max())
+    switches = np.count_nonzero(nearby[1:] != nearby[:-1])
     if lowest == highest:
         # A constant says nothing of a stretch much longer than it has been seen for.
-        steady = gap.ends and len(known) + len(remembered) >= gap.length / 2
-        return Estimate(np.full(rows, lowest), np.zeros(rows), Method.HELD, {}) if steady else None
-    ends = timeline.values[gap.ends, gap.channel].astype(np.float64)
-    found = estimator(evidence, gap, known, remembered) or _line(gap, ends, highest - lowest)
-    if found is None or not np.isfinite(found.values + found.margins).all():
+        is_steady = gap.is_closed or (gap.ends and len(gap.known) + len(gap.remembered) >= gap.length / 2)
+        return _held(gap, lowest) if is_steady else None
+    if gap.is_closed and gap.end_values[0] == gap.end_values[1] and 20 * switches * gap.length < len(nearby):
+        return _held(gap, gap.end_values[0])  # it changes too seldom to have gone and come back
+    found = estimator(gap) or _line(gap, highest - lowest)
+    if found is None or not np.isfinite(found.values @ found.margins):
         return None
-    states = readings[np.append(True, readings[1:] != readings[:-1])]
-    switching = np.count_nonzero(nearby[1:] != nearby[:-1]) / max(len(nearby), 1)
-    has_states = len(states) <= _MOST_STATES and switching < _MOST_SWITCHING and not (states % 1).any()
-    if has_states or timeline.hints.discrete[gap.channel]:
-        return _in_states(found, ends, states.astype(np.float64))
-    tail = len(readings) // 20
-    spread = float(readings[-1 - tail] - readings[tail]) or highest - lowest
-    useful = _USEFUL_SHARE * spread / 2 if gap.ends else _USEFUL_SHARE * spread / 4
-    if gap.length > _ALWAYS_FILLED_S and found.margins.min() > useful * (0.35 if len(gap.ends) == 2 else 1):
-        if found.error_share > 0.6 or not gap.ends:
-            return None
+    if switches < _MOST_SWITCHING * len(readings) or timeline.hints.discrete[gap.channel]:
+        states = np.unique(readings)
+        if timeline.hints.discrete[gap.channel] or (len(states) <= _MOST_STATES and not (states % 1).any()):
+            return _in_states(gap, found, states)
+    if not _is_useful(gap, found, readings):
+        return None
     if timeline.periods[gap.channel]:
         return found
     # A model that has proved itself may be followed to where the channel has not been.
     room = (highest - lowest) * _BEYOND_RANGE if found.error_share > _SURE else np.inf
-    floor = max(lowest - room, timeline.hints.lowest[gap.channel], 0 if lowest == 0 else -np.inf)
-    return replace(
-        found, values=found.values.clip(floor, min(highest + room, timeline.hints.highest[gap.channel]))
-    )
+    floor = max(0 if lowest == 0 else lowest - room, timeline.hints.lowest[gap.channel])
+    ceiling = min(highest + room, timeline.hints.highest[gap.channel])
+    return replace(found, values=np.minimum(np.maximum(found.values, floor), ceiling))
 
 
-def _line(gap: Gap, ends: Series, spread: float) -> Estimate | None:
+def _surveyed(gap: Gap) -> list[Samples]:
+    """Readings from all over the recording and the memory."""
+    readings = []
+    for source in (gap.evidence.timeline, gap.evidence.memory):
+        known = source.known[gap.channel]
+        rows = slice(None, None, 1 + len(known) // _SURVEYED)
+        readings.append(source.values[rows, gap.channel][known[rows]])
+    return readings
+
+
+def _is_useful(gap: Gap, found: Estimate, readings: Samples) -> bool:
+    """Not if its band is about as wide as the range in which the channel is known to stay."""
+    if gap.length <= _ALWAYS_FILLED_S or (gap.ends and found.error_share < _WEAK):
+        return True
+    ordered, tail = np.sort(readings), len(readings) // 20
+    usual_range = float(ordered[-1 - tail] - ordered[tail]) or float(ordered[-1] - ordered[0])
+    width = 2 * found.margins.sum() / len(found.margins)
+    return bool(width < usual_range * (1 if gap.ends else 0.5))
+
+
+def _held(gap: Gap, value: float) -> Estimate:
+    count = gap.stop - gap.start
+    return Estimate(np.full(count, value), np.zeros(count), Method.HELD, smooth=False)
+
+
+def _line(gap: Gap, spread: float) -> Estimate | None:
     """For a short gap in a channel of which too little is known to learn from."""
-    if len(ends) < 2 or gap.length > _ALWAYS_FILLED_S:
+    if not gap.is_closed or gap.length > _ALWAYS_FILLED_S:
         return None
-    values = np.interp(np.arange(gap.start, gap.stop), gap.ends, ends)
-    return Estimate(values, np.full(len(values), spread / 2), Method.INTERPOLATED, {})
+    values = np.interp(gap.progress, [0, 1], gap.end_values)
+    return Estimate(values, np.full(len(values), spread / 2), Method.INTERPOLATED)
 
 
-def _in_states(found: Estimate, ends: Series, states: Series) -> Estimate | None:
+def _in_states(gap: Gap, found: Estimate, states: Samples) -> Estimate | None:
     """A discrete takes only values that it has been seen to take."""
     if found.error_share < _SURE:
         nearest = states[((states[1:] + states[:-1]) / 2).searchsorted(found.values)]
-        return replace(found, values=nearest, smooth=False)
-    if not len(ends):
+        return replace(found, values=nearest.astype(np.float64), smooth=False)
+    if not gap.ends:
         return None
     # It switches once, at the moment that best fits the estimate.
-    before, after = ends[0], ends[-1]
+    before, after = gap.end_values[0], gap.end_values[-1]
     switch = np.append(0, (abs(found.values - before) - abs(found.values - after)).cumsum()).argmin()
     values = np.where(np.arange(len(found.values)) < switch, before, after)
-    return Estimate(values, np.maximum(found.margins, abs(after - before)), Method.HELD, {}, smooth=False)
+    return Estimate(values, np.maximum(found.margins, abs(after - before)), Method.HELD, smooth=False)

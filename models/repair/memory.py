@@ -26,15 +26,27 @@ class Memory:
     def __init__(self, channel_count: int, kinds: int) -> None:
         self.kinds = kinds
         self.slots = min(_MOST_PAGES, _MOST_BYTES // (PAGE_S * channel_count * (4 * kinds + 1)))
-        self.features = np.zeros((self.slots * PAGE_S, kinds * channel_count), np.float32)
-        self.known = np.zeros((channel_count, self.slots * PAGE_S), np.bool_)
+        self._features = np.zeros((self.slots * PAGE_S, kinds * channel_count), np.float32)
+        self._known = np.zeros((channel_count, self.slots * PAGE_S), np.bool_)
         self.used = 0
         self._changed: set[int] = set()
         self._rng = np.random.default_rng(0)
 
     @property
     def size_bytes(self) -> int:
-        return (self.features.nbytes + self.known.nbytes) * self.used // max(self.slots, 1)
+        return self.features.nbytes + self.known.size
+
+    @property
+    def features(self) -> Samples:
+        return self._features[: self.used * PAGE_S]
+
+    @property
+    def values(self) -> Samples:
+        return self.features[:, : len(self._known)]
+
+    @property
+    def known(self) -> Mask:
+        return self._known[:, : self.used * PAGE_S]
 
     def learn(self, page: Page) -> None:
         """Once full, the duller of two pages gives way, so that hours of cruise do not push out take-offs."""
@@ -58,16 +70,16 @@ class Memory:
 
     def _page(self, slot: int) -> Page:
         rows = slice(slot * PAGE_S, (slot + 1) * PAGE_S)
-        return Page(self.features[rows, : len(self.known)], self.known[:, rows])
+        return Page(self.values[rows], self._known[:, rows])
 
     def _put(self, slot: int, page: Page) -> None:
         start, stop, end = slot * PAGE_S, slot * PAGE_S + len(page.values), (slot + 1) * PAGE_S
-        self.features[start:stop] = features_of(page.values, self.kinds)
-        self.features[stop:end] = self.features[stop - 1]
-        self.known[:, start:stop], self.known[:, stop:end] = page.known, False
+        self._features[start:stop] = features_of(page.values, self.kinds)
+        self._features[stop:end] = self._features[stop - 1]
+        self._known[:, start:stop], self._known[:, stop:end] = page.known, False
 
     def _liveliness(self, slot: int) -> float:
         """How many channels differ between moments two minutes apart, each counted by its share of the most."""
-        every_page = self.features[: self.used * PAGE_S : PAGE_S // 8, : len(self.known)]
+        every_page = self.values[:: PAGE_S // 8]
         swings = np.ptp(every_page.reshape(self.used, 8, -1), axis=1)
         return float((swings[slot] / (swings.max(axis=0) + 1e-20)).sum())

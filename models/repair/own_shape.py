@@ -1,24 +1,35 @@
 """What a series' own course on either side says of a gap: its slopes, its noise, or that it moves in steps."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from models.repair.examples import Gap, cut
+from models.repair.evidence import Gap
+from models.repair.examples import FEWEST_EXAMPLES, cut
 from models.repair.robust import fit_absolute, reweighted
 from schemas.arrays import Counts, Samples, Series
 
 _RIDGE = 0.02
-_FEWEST_EXAMPLES = 30
+_LEAST_SIDE_S, _MOST_SIDE_S = 120, 1000
 
 
-def strays_by_shape(series: Series, gap: Gap, known: Counts, count: int, rng: np.random.Generator) -> Series:
-    """How far the series is expected to stray from the line between the gap's ends, for each of its rows."""
-    moments, progress, length = cut(gap, known, count, reach=2, rng=rng, near=0.8)
-    if len(progress) < _FEWEST_EXAMPLES:
-        return np.zeros(gap.stop - gap.start)
-    real_moments, real_progress = gap.bridge(np.arange(gap.start, gap.stop))
-    shapes = _shapes(series, np.hstack([moments, real_moments]), np.append(progress, real_progress), length)
+def strays_by_shape(gap: Gap, explained: Callable[[Samples], Series], count: int) -> Series | float:
+    """How far the part of a channel that is not `explained` should stray from its line across a closed gap."""
+    side = min(max(3 * gap.length, _LEAST_SIDE_S), _MOST_SIDE_S)
+    first, stop = max(gap.start - side, 0), gap.stop + side
+    features, known = (
+        gap.evidence.features[first:stop],
+        gap.known[slice(*gap.known.searchsorted([first, stop]))],
+    )
+    moments, progress, length = cut(gap, known, count, reach=2, near=0.8)
+    if len(progress) < FEWEST_EXAMPLES:
+        return 0.0
+    residual = features[:, gap.channel] - explained(features)
+    series = np.interp(np.arange(len(features)), known - first, residual[known - first])
+    real = np.array(np.broadcast_arrays(np.arange(gap.start, gap.stop), *gap.ends))
+    shapes = _shapes(series, np.hstack([moments, real]) - first, np.append(progress, gap.progress), length)
     shapes, wanted = shapes[: len(progress)], shapes[len(progress) :]
-    inside, left, right = series[moments]
+    inside, left, right = series[moments - first]
     strays, weights = inside - left - progress * (right - left), np.full(len(progress), 1 / len(progress))
     shares = reweighted(strays, weights)
     ridge = _RIDGE * (shares @ np.square(shapes) + np.square(wanted).mean(axis=0))

@@ -1,31 +1,81 @@
 """How hard a worker tries at each gap, so that on average repair keeps to its share of the time."""
 
-from models.repair.estimate import Effort, Estimate, estimate
-from models.repair.examples import Evidence, Gap
-from models.repair.features import ALL_KINDS
-from schemas.arrays import Counts
+import math
+from collections import OrderedDict
+from typing import NamedTuple
 
-_QUICK = Effort(candidates=1, examples=160, inputs=3, centres=12)
+import numpy as np
+
+from models.repair.candidates import Candidate, Effort, fit_candidates
+from models.repair.estimate import Estimate, combine
+from models.repair.evidence import Gap
+from models.repair.gap_lssvm import P
+from schemas.arrays import Samples
+
+_QUICK = Effort(candidates=1, examples=200, inputs=3, centres=0)
 _CAREFUL = Effort(candidates=5, examples=320, inputs=3, centres=16)
-_MOST_FEATURES = 256
-_MOST_SAVED, _SAVED_PER_S = 40.0, 1 / 8192
+MOST_FEATURES = 256
+_CAREFUL_COST = 10  # in quick fits
+MOST_SAVED, _SAVED_PER_S = 200.0, 1 / 1024
+_KEPT_PER_CHANNEL, _MOST_CHANNELS = 8, 4096
 
 
-def kinds_for(channel_count: int) -> int:
-    """A wide layout has enough inputs without rates and lags, and no time for them."""
-    return max(1, min(ALL_KINDS, _MOST_FEATURES // channel_count))
+class _Kept(NamedTuple):
+    candidate: Candidate
+    conditions: Samples
 
 
 class Pacer:
-    """Saves up for careful fits as recorded time passes. It reads no clock, so a rerun gives the same values."""
+    """Saves up for fits as recorded time passes. It reads no clock, so a rerun gives the same values.
 
-    def __init__(self) -> None:
-        self._saved = _MOST_SAVED
+    With savings, a gap gets a careful fit. Without, it gets the model of the most alike earlier gap, or a
+    quick fit if none suits.
+    """
+
+    def __init__(self, saved: float) -> None:
+        self._saved = saved
+        self._kept: OrderedDict[tuple[str, int, bool], list[_Kept]] = OrderedDict()
 
     def earn(self, recorded_s: int) -> None:
-        self._saved = min(self._saved + recorded_s * _SAVED_PER_S, _MOST_SAVED)
+        self._saved = min(self._saved + recorded_s * _SAVED_PER_S, MOST_SAVED)
 
-    def __call__(self, evidence: Evidence, gap: Gap, known: Counts, remembered: Counts) -> Estimate | None:
-        careful = self._saved >= 1
-        self._saved -= careful
-        return estimate(evidence, gap, known, remembered, _CAREFUL if careful else _QUICK)
+    def __call__(self, gap: Gap) -> Estimate | None:
+        key = (gap.evidence.timeline.channels.id, gap.channel, bool(gap.ends))
+        kept = self._kept[key] = self._kept.pop(key, [])
+        if len(self._kept) > _MOST_CHANNELS:
+            self._kept.popitem(last=False)
+        careful = self._saved >= _CAREFUL_COST
+        if not careful and (suitable := [earlier for earlier in kept if _suits(earlier.candidate, gap)]):
+            return combine(gap, [_most_alike(suitable, gap)])
+        self._saved = max(self._saved - (_CAREFUL_COST if careful else 1), 0)
+        candidates = fit_candidates(gap, _CAREFUL if careful else _QUICK)
+        if candidates and gap.appeal.any():
+            kept.append(
+                _Kept(min(candidates, key=lambda candidate: candidate.error_share), gap.conditions[1].copy())
+            )
+            del kept[:-_KEPT_PER_CHANNEL]
+        return combine(gap, candidates, _CAREFUL.examples if careful or not gap.appeal.any() else 0)
+
+
+def _suits(candidate: Candidate, gap: Gap) -> bool:
+    """Its inputs are there, and stray no further than it has seen them do."""
+    model = candidate.model
+    if gap.length > P["reuse"] * candidate.length and gap.ends:
+        return False
+    if not candidate.trust:
+        return True
+    if gap.appeal[model.chosen_].min() < 0.5:
+        return False
+    return bool(
+        not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= P["far"] * model.reach_).all()
+    )
+
+
+def _most_alike(kept: list[_Kept], gap: Gap) -> Candidate:
+    if len(kept) == 1:
+        return kept[0].candidate
+    weights = gap.evidence.inverse_spreads
+    distances = abs(np.array([earlier.conditions for earlier in kept]) - gap.conditions[1]) @ weights
+    distances = distances / max(np.count_nonzero(weights), 1)
+    distances += [0.2 * abs(math.log((gap.length + 1) / earlier.candidate.length)) for earlier in kept]
+    return kept[int(distances.argmin())].candidate

@@ -13,11 +13,11 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, minmax_scale
 
-from models.repair.estimate import BAND, Estimate
-from models.repair.examples import Evidence, Gap
-from models.repair.judgement import Estimator
+from models.repair.candidates import BAND
+from models.repair.estimate import Estimate, Estimator
+from models.repair.evidence import Gap
 from models.repair.lssvm import LSSVMRegressor
-from schemas.arrays import Counts, Series
+from schemas.arrays import Series
 from schemas.losses import Method
 from schemas.settings.repair import Kernel
 
@@ -81,17 +81,14 @@ def _held_out(model: Any, X: Series, y: Series) -> tuple[Series, Series]:
     return y[tested], model.fit(X[~tested], y[~tested]).predict(X[tested])
 
 
-def _estimate(
-    evidence: Evidence, gap: Gap, known: Counts, remembered: Counts, kernel: Kernel
-) -> Estimate | None:
-    values, total = evidence.timeline.values, len(known) + len(remembered)
+def _estimate(gap: Gap, kernel: Kernel) -> Estimate | None:
+    timeline, total = gap.evidence.timeline, len(gap.known) + len(gap.remembered)
     if total < _FEWEST_SAMPLES:
         return None
-    step = 1 + total // _MOST_SAMPLES
-    recalled = evidence.memory.features[remembered[::step], : values.shape[1]]
-    rows = np.concatenate([recalled, values[known[::step]]], dtype=np.float64)
-    usable = evidence.timeline.known[:, gap.start : gap.stop].all(axis=1) & (np.ptp(rows, axis=0) > 0)
-    usable[gap.channel] = False
+    values, step = timeline.values, 1 + total // _MOST_SAMPLES
+    recalled = gap.evidence.memory.values[gap.remembered[::step]]
+    rows = np.concatenate([recalled, values[gap.known[::step]]], dtype=np.float64)
+    usable = (gap.appeal[: values.shape[1]] > 0) & (np.ptp(rows, axis=0) > 0)
     if not usable.any():
         return None
     X, y = rows[:, usable], rows[:, gap.channel]
@@ -100,4 +97,4 @@ def _estimate(
     filled = model.fit(X, y).predict(values[gap.start : gap.stop, usable])
     margins = np.full(len(filled), np.quantile(abs(actual - fitted), BAND))
     error_share = abs(actual - fitted).mean() / (abs(y - np.median(y)).mean() or 1)
-    return Estimate(filled, margins, Method.PAPER, {}, error_share)
+    return Estimate(filled, margins, Method.PAPER, error_share)

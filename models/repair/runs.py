@@ -7,8 +7,7 @@ import numpy as np
 
 from models.flight.strip import Strip
 from models.repair.estimate import Estimate
-from models.repair.examples import Gap
-from models.repair.timeline import Timeline
+from models.repair.evidence import Evidence, Gap
 from schemas.arrays import Mask, Series
 
 _OPEN_PIECE_S = 512
@@ -17,10 +16,16 @@ _OPEN_PIECE_S = 512
 class Run:
     """Lost samples of one channel that follow each other."""
 
-    def __init__(self, strip: Strip, timeline: Timeline, channel: int, position: int, length: int) -> None:
-        self._strip, self._timeline, self._channel = strip, timeline, channel
+    def __init__(self, strip: Strip, evidence: Evidence, channel: int, position: int, length: int) -> None:
+        self._strip, self._evidence, self._timeline, self._channel = (
+            strip,
+            evidence,
+            evidence.timeline,
+            channel,
+        )
         self._position, self._length = position, length
-        self._rows = self._rows_of(channel, position, position + length)
+        self._rows_beside = self._rows_of(channel, position - 1, position + length + 1)
+        self._rows = self._rows_beside[1:-1]
 
     def gaps(self) -> list[tuple[Gap, slice]]:
         """The hole in the timeline, in pieces if it lacks an end, each with the samples that it covers."""
@@ -29,11 +34,25 @@ class Run:
         last = min(max(math.floor(self._rows[-1] + 1e-6), first), len(known) - 1)
         left, right = _nearest_known(known, first - 1, -1), _nearest_known(known, last + 1, 1)
         if left is not None and right is not None:
-            return [(Gap(self._channel, left + 1, right, left, right), slice(0, self._length))]
+            return [
+                (
+                    Gap(self._evidence, self._channel, range(left + 1, right), left, right),
+                    slice(0, self._length),
+                )
+            ]
         starts = range(first, last + 1, _OPEN_PIECE_S)
         cuts = [0, *self._rows.searchsorted(starts[1:]).tolist(), self._length]
         return [
-            (Gap(self._channel, start, min(start + _OPEN_PIECE_S, last + 1), left, right), slice(*part))
+            (
+                Gap(
+                    self._evidence,
+                    self._channel,
+                    range(start, min(start + _OPEN_PIECE_S, last + 1)),
+                    left,
+                    right,
+                ),
+                slice(*part),
+            )
             for start, part in zip(starts, pairwise(cuts), strict=True)
             if part[0] < part[1]
         ]
@@ -44,17 +63,17 @@ class Run:
         margins = np.interp(rows, seconds, found.margins)
         if not found.smooth:
             return found.values.take((rows - gap.start + 0.5).astype(np.int64), mode="clip"), margins
-        if len(gap.ends) < 2:
+        if not gap.is_closed:
             return np.interp(rows, seconds, found.values) + self._finer(found, rows), margins
         return self._between_readings(found, gap), margins
 
     def _between_readings(self, found: Estimate, gap: Gap) -> Series:
         strip, channel = self._strip, self._channel
         period, step_s = self._timeline.periods[channel] or math.inf, 1 / strip.rates_hz[channel]
-        left, right = self._timeline.values[gap.ends, channel].tolist()
+        left, right = gap.end_values
         right = found.values[-1] + math.remainder(right - found.values[-1], period)
         before, after = self._position - 1, self._position + self._length
-        rows = self._rows_of(channel, before, after + 1)
+        rows = self._rows_beside
         values = np.interp(
             rows, np.arange(gap.start - 1, gap.stop + 1), np.concatenate([[left], found.values, [right]])
         )

@@ -1,23 +1,47 @@
-"""Gaps of a sample or two, of which a block can have hundreds: a straight line, for all of them at once."""
+"""Gaps of a few samples, of which a block can have hundreds: a straight line, for all of them at once."""
+
+import math
 
 import numpy as np
 
 from models.flight.strip import Strip, spans
 from models.repair.timeline import Timeline
-from schemas.arrays import Counts, Series
+from schemas.arrays import Counts, Mask, Series
 from schemas.losses import Codes, Method
 
+_SHORT_S, _SHORT_SAMPLES = 2, 3
 _PROBES = np.array([*range(-9, -1), *range(2, 10)])
 _BAND_IN_MEAN_ERRORS = 2.3
 
 
 def fill_short_gaps(
     strip: Strip, starts: Counts, lengths: Counts, timeline: Timeline
-) -> tuple[Series, Series, Codes]:
-    """Values, margins and methods for every sample. Each gap has a reading on either side."""
-    channels = strip.channels_at(starts)
-    before, periods = strip.values[starts - 1], timeline.periods[channels]
-    rises = _short_way(strip.values[starts + lengths] - before, periods)
+) -> tuple[Mask, Series, Series, Codes]:
+    """Which of these gaps are short, and the value, margin and method for each of their samples."""
+    channels, beside = strip.channels_at(starts), np.array([starts - 1, starts + lengths])
+    ends = strip.values.take(beside, mode="clip")
+    ends[1, beside[1] == strip.starts[channels + 1]] = np.nan
+    brief = lengths <= np.maximum(_SHORT_S * strip.rates_hz[channels], _SHORT_SAMPLES)
+    # At the strip's edges the reading beside a gap is in another block, and the timeline has one near it.
+    for gap in (brief & np.isnan(ends).any(axis=0)).nonzero()[0].tolist():
+        side, channel = int(ends[0, gap] == ends[0, gap]), channels[gap]
+        row = (
+            math.floor(strip.times_s(beside[side, gap, None] - side)[0] + side / strip.rates_hz[channel])
+            - timeline.start_s
+        )
+        is_near = (
+            0 < row < timeline.end_s - timeline.start_s - 2 and timeline.known[channel, row + (2 * side - 1)]
+        )
+        ends[side, gap] = timeline.values[row, channel] if is_near else np.nan
+    short = brief & ~np.isnan(ends[0] + ends[1])
+    starts, lengths, channels, (before, after) = (
+        starts[short],
+        lengths[short],
+        channels[short],
+        ends[:, short],
+    )
+    periods = timeline.periods[channels]
+    rises = _short_way(after - before, periods)
 
     # The band is from how far the neighbouring samples lie from lines of the same length.
     reach = (lengths[:, None] + 2) // 2
@@ -38,7 +62,12 @@ def fill_short_gaps(
     gap = np.arange(len(starts)).repeat(lengths)
     progress = spans(np.ones_like(starts), lengths) / (lengths[gap] + 1)
     values = before[gap] + rises[gap] * np.where(held[gap], progress > 0.5, progress)
-    return values, margins[gap], np.where(held[gap], np.uint8(Method.HELD), np.uint8(Method.INTERPOLATED))
+    return (
+        short,
+        values,
+        margins[gap],
+        np.where(held[gap], np.uint8(Method.HELD), np.uint8(Method.INTERPOLATED)),
+    )
 
 
 def _short_way(changes: np.ndarray, periods: Series) -> Series:

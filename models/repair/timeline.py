@@ -47,7 +47,7 @@ class Timeline:
 
     def extend(self, valid: Signals) -> None:
         """Adds the stretch that comes next."""
-        seconds = _once_a_second(valid, self._latest)
+        seconds = once_a_second(valid, self._latest)
         self._latest = seconds[:, -1].copy()
         self._unwind(seconds)
         old_rows = self.end_s - self.start_s
@@ -138,7 +138,7 @@ def holes(known: Mask) -> tuple[Counts, Counts, Counts]:
     return rows[::2], edges[::2], edges[1::2]
 
 
-def _once_a_second(signals: Signals, latest: Samples) -> Samples:
+def once_a_second(signals: Signals, latest: Samples) -> Samples:
     """Each second's first sample. A slower channel repeats its latest one."""
     seconds, row = np.empty((len(latest), signals.duration_s), np.float32), 0
     for group, matrix in zip(signals.channels.groups, signals.matrices, strict=True):

@@ -1,17 +1,15 @@
 """The part of one recording that repair has in view, and the repair of a whole recording through it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import numpy as np
 
 from models.flight.hints import hints_for
 from models.flight.strip import LEAD, Strip
 from models.flight.validity import Validated, ValidityState, validate
-from models.repair.estimate import Effort, estimate
-from models.repair.examples import Evidence
+from models.repair.estimate import Estimator, estimate_thoroughly
+from models.repair.evidence import Evidence
 from models.repair.filling import Filled, Filler
-from models.repair.judgement import Estimator
 from models.repair.memory import PAGE_S, Memory, Page
 from models.repair.timeline import Timeline
 from schemas.arrays import Counts
@@ -21,7 +19,6 @@ from schemas.profile import Profile
 from schemas.repaired import Patch
 from schemas.signals import Channels, Signals
 
-THOROUGH: Estimator = partial(estimate, effort=Effort(candidates=9, examples=500, inputs=3, centres=24))
 _SHORTEST_PAGE_S = 128
 _FILLED_AT_ONCE_S = 4096
 
@@ -90,7 +87,7 @@ def repair_whole(
     signals: Signals,
     profile: Profile | None,
     memory: Memory,
-    estimator: Estimator = THOROUGH,
+    estimator: Estimator = estimate_thoroughly,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> tuple[Patch, ...]:
     """Patches for a whole recording, with all of it in view for every gap."""

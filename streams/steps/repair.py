@@ -8,9 +8,10 @@ from typing import TypeVar
 import numpy as np
 
 from models.flight.validity import Validated
-from models.repair.examples import Evidence
+from models.repair.evidence import Evidence
+from models.repair.features import kinds_within
 from models.repair.memory import PAGE_S, Memory
-from models.repair.pacing import Pacer, kinds_for
+from models.repair.pacing import MOST_FEATURES, MOST_SAVED, Pacer
 from models.repair.paper import paper_estimator
 from models.repair.showcase import example_from
 from models.repair.window import Window, valid_part
@@ -50,9 +51,9 @@ class Repairer:
     It is a cache: without it the same samples are found lost, but they may be filled a little differently.
     """
 
-    def __init__(self, settings: RepairSettings) -> None:
+    def __init__(self, settings: RepairSettings, saved_fits: float = MOST_SAVED) -> None:
         self._settings = settings
-        self._pacer = Pacer()
+        self._pacer = Pacer(saved_fits)
         self._estimator = paper_estimator(settings.kernel) if settings.method == "paper" else self._pacer
         self._windows: OrderedDict[tuple[object, ...], Window] = OrderedDict()
         self._memories: OrderedDict[str, Memory] = OrderedDict()
@@ -139,7 +140,9 @@ class Repairer:
     def _memory_of(self, channels: Channels) -> Memory:
         count = len(channels.places)
         memory = self._memories.pop(channels.id, None)
-        memory = memory or restored_memory(self._stored.pop(channels.id, []), count, kinds_for(count))
+        memory = memory or restored_memory(
+            self._stored.pop(channels.id, []), count, kinds_within(MOST_FEATURES, count)
+        )
         self._memories[channels.id] = memory
         self._trim(self._memories)
         return memory

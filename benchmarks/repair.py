@@ -1,0 +1,108 @@
+"""Repair beside the usual imputers on the real flights: python benchmarks/repair.py DATA [held-out|tuning]."""
+
+import copy
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from models.repair.scores import Score, summarise
+from models.repair.trials import Truth, plan_trials
+from schemas.settings.repair import RepairSettings
+from schemas.signals import Signals
+from streams.cli.terminal import print_table
+from streams.home import Home
+from streams.repair_scoring import by_worker, own_methods, score_own, score_peers, streamed, summary_table
+from streams.sources.reading import ReadOptions, read_recording
+from streams.steps.repair import Repairer
+
+FLIGHTS = {
+    "tuning": [
+        "666200402020631.mat",
+        "controls/654200108221320.csv",
+        "controls/657200110300711.csv",
+        "controls/666200407181014.csv",
+        "approaches/677200105090350.csv",
+        "approaches/677200105101434.csv",
+    ],
+    "held-out": [
+        "controls/657200208111142.csv",
+        "controls/681200211121509.csv",
+        "approaches/677200105161248.csv",
+        "approaches/677200105220514.csv",
+        "a320.csv",
+    ],
+}
+CHANNELS_A_FLIGHT = 24
+SMEAR_S = 9
+
+
+def read(data: Path, name: str) -> Truth:
+    home = Home(Path("no home"))
+    signals = read_recording(data / "flights" / name, ReadOptions(), home).signals.copy()
+    if "/" in name:
+        blank_resampling_junk(signals)
+    return Truth.of(signals, home.profiles.pick(signals.channels))
+
+
+def blank_resampling_junk(signals: Signals) -> None:
+    """Others resampled these files, which smeared fill values and wrapping angles into their neighbours."""
+    for name in signals.channels.places:
+        values = signals[name]
+        if name == "VERTICAL ACCELERATION":
+            junk = values < 0.75
+        elif name in ("LATERAL ACCELERATION", "LONGITUDINAL ACCELERATION"):
+            junk = abs(values - np.median(values)) > 0.15
+        elif any(
+            word in name for word in ("TRUE HEADING", "MAGNETIC HEADING", "TRACK ANGLE", "WIND DIRECTION")
+        ):
+            junk = abs(np.diff(values, prepend=values[0])) > 60
+        elif name.startswith(("GREENWICH", "FRAME COUNTER")):
+            junk = np.ones(len(values), bool)
+        else:
+            continue
+        values[maximum_filter1d(junk, SMEAR_S)] = np.nan
+
+
+def with_losses(signals: Signals, share: float, seed: int) -> Signals:
+    """A copy with this share of its samples lost, in gaps of 5 to 600 s that are evenly spread in log length."""
+    signals, rng, names = signals.copy(), np.random.default_rng(seed), list(signals.channels.places)
+    left_s = share * len(names) * signals.duration_s
+    while left_s > 0:
+        name, length_s = (
+            names[rng.integers(len(names))],
+            min(int(5 * 120 ** rng.random()), signals.duration_s // 3),
+        )
+        lost = signals.group_of(name).indices(int(rng.integers(signals.duration_s - length_s)), length_s)
+        signals[name][lost.start : lost.stop] = np.nan
+        left_s -= length_s
+    return signals
+
+
+def busy_worker(truth: Truth, others: list[Truth]) -> Repairer:
+    """One that has no time saved up, and has seen the layout's other flights with a tenth of their samples lost."""
+    repairer = Repairer(RepairSettings(), saved_fits=0)
+    for number, other in enumerate(others):
+        if other is not truth and other.signals.channels == truth.signals.channels:
+            streamed(repairer, with_losses(other.signals, 0.1, number), other.profile, str(number))
+    return repairer
+
+
+def scores(data: Path, part: str) -> Iterator[Score]:
+    truths = {name: read(data, name) for names in FLIGHTS.values() for name in names}
+    for seed, name in enumerate(FLIGHTS[part]):
+        truth, busy = truths[name], busy_worker(truths[name], list(truths.values()))
+        methods = {"busy worker": by_worker(lambda busy=busy: copy.deepcopy(busy))} | own_methods(
+            RepairSettings()
+        )
+        for trial in plan_trials(truth, CHANNELS_A_FLIGHT, seed):
+            yield from score_peers(truth, trial)
+            yield from score_own(truth, trial, methods)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[2:] or FLIGHTS:
+        best, summaries = summarise(list(scores(Path(sys.argv[1]), part)))
+        print_table(*summary_table(summaries), title=f"{part} flights. Errors are multiples of {best}'s.")

@@ -1,0 +1,63 @@
+"""`qarwatch evaluate repair`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streams.cli.options import home_option, json_option
+from streams.cli.reading_options import reading_options
+from streams.sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from streams.home import Home
+
+
+@click.command("repair")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--channels", default=12, show_default=True, type=click.IntRange(1), help="The most to try in each file."
+)
+@click.option(
+    "--seed", default=0, show_default=True, type=click.IntRange(0), help="Picks the channels and gaps."
+)
+@json_option
+@reading_options
+@home_option
+def command(
+    files: tuple[Path, ...], channels: int, seed: int, as_json: bool, options: ReadOptions, home: "Home"
+) -> None:
+    """Cut gaps from your recordings, and score repair beside the usual imputers."""
+    import json
+    from dataclasses import asdict
+
+    from models.repair.scores import summarise
+    from schemas.errors import Refusal
+    from streams.cli.terminal import note, print_table, with_progress
+    from streams.repair_scoring import own_methods, read_trials, score_own, score_peers, summary_table
+
+    methods, scores, any_refused = own_methods(home.settings.repair), [], False
+    for number, file in enumerate(files):
+        try:
+            truth, trials = read_trials(file, options, home, channels, seed + number)
+        except Refusal as refusal:
+            note(str(refusal))
+            any_refused = True
+            continue
+        for trial in with_progress(trials, f"Scoring file {number + 1} of {len(files)}"):
+            scores += [*score_peers(truth, trial), *score_own(truth, trial, methods)]
+    if scores:
+        best, summaries = summarise(scores)
+        if as_json:
+            print(
+                json.dumps(
+                    {"best_peer": best, "methods": [asdict(summary) for summary in summaries]}, indent=2
+                )
+            )
+        else:
+            print_table(
+                *summary_table(summaries),
+                title=f"Mean absolute error, as a multiple of the best peer's: {best}",
+            )
+    if any_refused:
+        raise SystemExit(1)

@@ -1,0 +1,114 @@
+"""Repairs one file, from its own data and from earlier flights in the store."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from models.repair.estimate import estimate_thoroughly
+from models.repair.features import kinds_within
+from models.repair.memory import Memory
+from models.repair.window import repair_whole
+from schemas.frames import Recording
+from schemas.losses import Cause, label
+from schemas.repaired import Patch, patched_signals
+from schemas.settings.repair import RepairSettings
+from schemas.signals import Channels, Signals
+from streams.home import Home
+from streams.sinks.recording_files import recording_writer, stretches
+from streams.sinks.repaired_files import fill_marks, mark_columns
+from streams.sinks.repaired_table import RepairedTable
+from streams.sources.tables.plain import PlainTable
+
+_MOST_FEATURES = 4096
+
+
+@dataclass(frozen=True)
+class ChannelOutcome:
+    name: str
+    unit: str
+    lost: int
+    causes: tuple[str, ...]
+    filled: int
+    margin: float | None
+    """The median half-width of the band."""
+
+
+@dataclass(frozen=True, eq=False)
+class RepairedRecording:
+    recording: Recording
+    raw: Signals
+    patches: tuple[Patch, ...]
+
+    @classmethod
+    def of(
+        cls,
+        recording: Recording,
+        settings: RepairSettings,
+        home: Home,
+        progress: Callable[[range], Iterable[int]],
+    ) -> "RepairedRecording":
+        raw, estimator = recording.signals, estimate_thoroughly
+        if settings.method == "paper":
+            from models.repair.paper import paper_estimator
+
+            estimator = paper_estimator(settings.kernel)
+        profile = home.profiles.pick(raw.channels, recording.info.profile)
+        return cls(
+            recording,
+            raw,
+            repair_whole(raw, profile, _earlier_flights(home, raw.channels), estimator, progress),
+        )
+
+    def outcomes(self) -> Iterator[ChannelOutcome]:
+        """For each channel that lost samples."""
+        for group, matrix, patch in zip(
+            self.raw.channels.groups, self.raw.matrices, self.patches, strict=True
+        ):
+            bounds = patch.positions.searchsorted(np.arange(len(matrix) + 1) * matrix.shape[1])
+            for row in np.flatnonzero(np.diff(bounds)):
+                own = slice(bounds[row], bounds[row + 1])
+                causes = tuple(label(Cause(cause)) for cause in np.unique(patch.causes[own]))
+                margins = patch.margins[own][patch.methods[own] != 0]
+                margin = float(np.median(margins)) if len(margins) else None
+                yield ChannelOutcome(
+                    group.names[row],
+                    group.units[row],
+                    int(own.stop - own.start),
+                    causes,
+                    len(margins),
+                    margin,
+                )
+
+    def write(self, path: Path, table: PlainTable | None, decimal_comma: bool | None) -> None:
+        """As the table that it came from, if there is one."""
+        repaired, (flags, margins) = (
+            patched_signals(self.raw, self.patches),
+            fill_marks(self.raw, self.patches),
+        )
+        if table:
+            rewritten = RepairedTable(table, decimal_comma)
+            for outcome in self.outcomes():
+                rewritten.repair(outcome.name, self.raw, repaired, flags, margins)
+            rewritten.write(path)
+            return
+        names = [outcome.name for outcome in self.outcomes() if outcome.filled]
+        with recording_writer(path, self.recording.info) as writer:
+            for span in stretches(self.recording):
+                writer.write(repaired.cut(*span), mark_columns(flags.cut(*span), margins.cut(*span), names))
+
+
+def _earlier_flights(home: Home, channels: Channels) -> Memory:
+    count = len(channels.places)
+    kinds = kinds_within(_MOST_FEATURES, count)
+    if not home.has_store():
+        return Memory(count, kinds)
+    from streams.store.repair import read_pages, restored_memory  # brings SQLAlchemy
+
+    store = home.open_store()
+    try:
+        with store.reading() as ledger:
+            return restored_memory(read_pages(ledger, channels.id), count, kinds)
+    finally:
+        store.close()
