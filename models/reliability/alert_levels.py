@@ -8,8 +8,6 @@ higher of the two.
 import math
 from collections.abc import Sequence
 
-from scipy.special import pdtrik
-
 from schemas.settings.reliability import AlertLevelSettings
 
 UNSEEN_EVENTS = 0.5  # Jeffreys' prior: a quiet baseline does not prove a rate of 0
@@ -39,5 +37,7 @@ def alert_level(
 
 def poisson_limit(expected: float, confidence: float) -> int:
     """The least count that is not passed with this confidence."""
+    from scipy.special import pdtrik  # a third of a second, which a run of recordings can do without
+
     count = pdtrik(confidence, expected)
     return math.ceil(count) if math.isfinite(count) else 0

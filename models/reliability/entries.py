@@ -1,6 +1,6 @@
 """Events cut down to what the monthly figures need. A million of these cost far less than whole events."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from schemas.events import Event
 
@@ -24,10 +24,11 @@ class Entry(NamedTuple):
     cycles: int
 
 
-def entry_of(event: Event) -> Entry:
+def entry_fields(event: Event) -> tuple[Any, ...]:
+    """Those of an `Entry`, in its order."""
     # Asking a pydantic model for a field that it lacks is slow; its dict is not.
     field = event.__dict__.get
-    return Entry(
+    return (
         event.id,
         VOID if event.void else event.kind,
         event.time.timestamp(),

@@ -10,6 +10,15 @@ def month_of(moment: datetime) -> str:
     return f"{moment.year}-{moment.month:02}"
 
 
+def month_at(time_s: float) -> str:
+    return _month_of_day(time_s // DAY_S)
+
+
+@cache
+def _month_of_day(day: float) -> str:
+    return month_of(datetime.fromtimestamp(day * DAY_S, UTC))
+
+
 def month_number(month: str) -> int:
     """Counted so that the remainder by 12 is 0 in January."""
     return int(month[:4]) * 12 + int(month[5:]) - 1

@@ -46,10 +46,11 @@ def repeat_defects(
 
 def _by_defect(defects: Iterable[Entry], settings: RepeatSettings) -> dict[tuple[str, str], list[Entry]]:
     length = len("28-21" if settings.by == "section" else "28")
+    ignored = set(settings.ignored_chapters)
     grouped = defaultdict(list)
     for entry in defects:
         tail, ata = entry.tail, entry.ata
-        if tail and ata and len(ata) >= length and ata[:2] not in settings.ignored_chapters:
+        if tail and ata and len(ata) >= length and ata[:2] not in ignored:
             grouped[tail, ata[:length]].append(entry)
     return grouped
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from models.reliability.entries import DEFECT_KINDS, VOID, Entry, entry_of
+from models.reliability.entries import DEFECT_KINDS, VOID, Entry, entry_fields
 from models.reliability.interruptions import charged
 from models.reliability.months import add_months, month_of
 from schemas.events import ChapterTotals, Event, MonthlyTotals
@@ -110,7 +110,7 @@ def tally_events(events: Iterable[Event], settings: ReliabilitySettings) -> dict
         if isinstance(event, MonthlyTotals) and not event.void:
             totals[month_of(event.time)].append(event)
         else:
-            entries[month_of(event.time)].append(entry_of(event))
+            entries[month_of(event.time)].append(Entry(*entry_fields(event)))
     tallies = {}
     for month in sorted({*entries, *totals}):
         later = [entry for entry in entries[add_months(month, 1)] if entry.kind == "cancellation"]

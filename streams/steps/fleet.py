@@ -14,7 +14,7 @@ from schemas.base import Finding
 from schemas.events import FleetMessage, Replacement
 from schemas.settings import Settings
 from streams.steps.fleet_forecasts import revise_components, revise_forecasts
-from streams.steps.fleet_months import Revision, digest_of, recount, revise_monthly_findings
+from streams.steps.fleet_months import Revision, as_stored, digest_of, recount, revise_rates
 from streams.store.event_versions import add_events, drop_other_loads
 from streams.store.fleet_history import (
     FleetState,
@@ -98,13 +98,13 @@ def _update(
         for month, stored in before.items()
         if not same_rules or (not stored.closed and closing_s(month, rules.closes_after_days) <= now_s)
     }
+    revision = Revision()
     recounted = {
-        month: recount(ledger, fleet, month, before.get(month), rules, now_s, may_restate=same_rules)
-        for month in sorted(due)
+        month: tally and as_stored(month, tally, before.get(month), rules, now_s, may_restate=same_rules)
+        for month, tally in recount(revision, ledger, fleet, before, due, rules).items()
     }
     history = {month: stored for month, stored in sorted((before | recounted).items()) if stored}
-    revision = Revision()
-    revise_monthly_findings(revision, ledger, fleet, history, due, rules)
+    revise_rates(revision, ledger, fleet, history, due, rules)
     state = revise_forecasts(revision, ledger, state, history, rules, now_s)
     state = revise_components(revision, ledger, state, history, settings.components)
     closings_s = [closing_s(month, rules.closes_after_days) for month in history if not history[month].closed]

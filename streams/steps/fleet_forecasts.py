@@ -9,7 +9,7 @@ from schemas.components import Component
 from schemas.reliability import Forecast
 from schemas.settings.components import ComponentSettings
 from schemas.settings.reliability import ReliabilitySettings
-from streams.steps.fleet_months import History, Revision, digest_of, has_settled
+from streams.steps.fleet_months import Months, Revision, digest_of, has_settled
 from streams.store.fleet_history import FleetState
 from streams.store.ledger import Ledger
 from streams.store.standing_events import part_events
@@ -19,7 +19,7 @@ def revise_forecasts(
     revision: Revision,
     ledger: Ledger,
     state: FleetState,
-    history: History,
+    history: Months,
     settings: ReliabilitySettings,
     now_s: float,
 ) -> FleetState:
@@ -32,7 +32,7 @@ def revise_forecasts(
     old = ledger.find(Forecast, fleet=state.fleet)
     revision.old.extend(old)
     if as_of:
-        from models.reliability.forecast.issue import forecast_mdr  # brings scikit-learn, a second's work
+        from models.reliability.forecast.issue import forecast_mdr  # brings SciPy
 
         revision.new.extend(forecast_mdr(state.fleet, tallies, target))
         for forecast in _kept(
@@ -50,7 +50,7 @@ def _kept(old: list[Forecast], as_of: str, *, current_were_issued: bool) -> Iter
 
 
 def revise_components(
-    revision: Revision, ledger: Ledger, state: FleetState, history: History, settings: ComponentSettings
+    revision: Revision, ledger: Ledger, state: FleetState, history: Months, settings: ComponentSettings
 ) -> FleetState:
     parts = {
         month: stored.tally.parts_digest for month, stored in history.items() if stored.tally.parts_digest

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from hashlib import sha256
 
 from pydantic_core import to_json
@@ -11,7 +10,7 @@ from models.reliability.entries import DEFECT_KINDS, Entry
 from models.reliability.months import add_months, closing_s
 from models.reliability.rates import monthly_rates, reach_months
 from models.reliability.repeats import repeat_defects
-from models.reliability.tally import tally_month
+from models.reliability.tally import Tally, tally_month
 from schemas.base import Finding
 from schemas.reliability import Rate, RepeatDefect
 from schemas.settings.reliability import ReliabilitySettings
@@ -19,7 +18,7 @@ from streams.store.fleet_history import StoredMonth
 from streams.store.ledger import Ledger
 from streams.store.standing_events import disputes, month_entries, month_records, reported_disputes
 
-History = Mapping[str, StoredMonth]
+Months = Mapping[str, StoredMonth]
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,46 @@ def has_settled(since_s: float, now_s: float, settings: ReliabilitySettings) -> 
 
 
 def recount(
+    revision: Revision,
     ledger: Ledger,
     fleet: str,
+    stored: Months,
+    due: Set[str],
+    settings: ReliabilitySettings,
+) -> dict[str, Tally | None]:
+    """Tallies the due months. While their events are at hand, revises their disputes and repeat defects."""
+    tallies: dict[str, Tally | None] = {}
+    defects: dict[str, list[Entry]] = {}
+    months = _and_following(due, 1)
+    revision.old.extend(ledger.find(RepeatDefect, fleet=fleet, month=months))
+    for month in months:
+        previous = add_months(month, -1)
+        defects = {previous: defects[previous]} if previous in defects else {}
+        if month in due:
+            records = month_records(ledger, fleet, month)
+            tally = tallies[month] = tally_month(records, settings)
+            defects[month] = [entry for entry in records.entries if entry.kind in DEFECT_KINDS]
+            revision.old.extend(reported_disputes(ledger, fleet, month))
+            revision.new.extend(disputes(ledger, fleet, month))
+        else:
+            tally = stored[month].tally if month in stored else None
+        if tally:
+            for unread in {previous, month} - defects.keys():
+                defects[unread] = month_entries(ledger, fleet, unread, DEFECT_KINDS)
+            recent = defects[previous] + defects[month]
+            revision.new.extend(repeat_defects(fleet, month, recent, tally.by_tail, settings.repeats))
+    return tallies
+
+
+def as_stored(
     month: str,
+    tally: Tally,
     old: StoredMonth | None,
     settings: ReliabilitySettings,
     now_s: float,
     *,
     may_restate: bool,
-) -> StoredMonth | None:
-    tally = tally_month(month_records(ledger, fleet, month), settings)
-    if tally is None:
-        return None
+) -> StoredMonth:
     closed = closing_s(month, settings.closes_after_days) <= now_s
     if old and old.tally.figures == tally.figures:
         return replace(old, tally=tally, closed=closed)
@@ -60,33 +87,17 @@ def recount(
     return StoredMonth(tally, closed, restated, unchanged_since_s=now_s)
 
 
-def revise_monthly_findings(
+def revise_rates(
     revision: Revision,
     ledger: Ledger,
     fleet: str,
-    history: History,
+    history: Months,
     recounted: Set[str],
     settings: ReliabilitySettings,
 ) -> None:
     months = _and_following(recounted, reach_months(settings))
     revision.old.extend(ledger.find(Rate, fleet=fleet, month=months))
     revision.new.extend(monthly_rates(fleet, history, months, settings))
-
-    @lru_cache(maxsize=2)
-    def defects(month: str) -> list[Entry]:
-        return month_entries(ledger, fleet, month, DEFECT_KINDS)
-
-    months = _and_following(recounted, 1)
-    revision.old.extend(ledger.find(RepeatDefect, fleet=fleet, month=months))
-    for month in filter(history.__contains__, months):
-        recent = defects(add_months(month, -1)) + defects(month)
-        revision.new.extend(
-            repeat_defects(fleet, month, recent, history[month].tally.by_tail, settings.repeats)
-        )
-
-    for month in recounted:
-        revision.old.extend(reported_disputes(ledger, fleet, month))
-        revision.new.extend(disputes(ledger, fleet, month))
 
 
 def _and_following(months: Set[str], count: int) -> list[str]:

@@ -1,16 +1,18 @@
 """Writing maintenance events. Every version is kept, and which one stands does not depend on their order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, select, update
+import orjson
+from sqlalchemy import ARRAY, ColumnElement, Text, any_, bindparam, delete, func, literal, select, update
 
-from models.reliability.entries import VOID, entry_of
+from models.reliability.entries import COUNTED_KINDS, VOID, entry_fields
 from models.reliability.interruptions import CANCELLED_WITHIN_S
-from models.reliability.months import month_of
+from models.reliability.months import month_at
 from schemas.events import Event, Replacement
 from streams.store.ledger import Ledger, in_chunks
 from streams.store.stale_months import mark_stale
@@ -37,66 +39,92 @@ class _Version(NamedTuple):
 
 
 _Row = tuple[Any, ...]
+_PLACE = itemgetter(*map(_Version._fields.index, ("fleet", "month", "kind", "time_s")))
 _VERSIONS = select(*(events.c[name] for name in _Version._fields))
 
 
 def add_events(ledger: Ledger, batch: Sequence[Event]) -> None:
     """Stores the versions that are new, and marks as stale the months in which they change what stands."""
     rows = {row[: len(_KEY)]: row for row in map(_row, batch)}
-    stored = _stored_versions(ledger, sorted({key[0] for key in rows}))
+    sent = Counter(key[0] for key in rows)
+    stored = _stored_versions(ledger, sorted(sent))
     for versions in stored.values():
         for version in versions:
             rows.pop(version[: len(_KEY)], None)
-    added: defaultdict[str, list[_Version]] = defaultdict(list)
+    # Most events are the only version of their id, and stand as they are inserted.
+    alone: list[_Row] = []
+    rivals: defaultdict[str, list[_Version]] = defaultdict(list)
     for row in rows.values():
-        added[row[0]].append(_Version._make(row[: len(_Version._fields)]))
-    _insert(ledger, sorted(rows.values()))
-    _settle(ledger, ((stored.get(id_, []), stored.get(id_, []) + new) for id_, new in added.items()))
+        if sent[row[0]] == 1 and row[0] not in stored:
+            alone.append(row)
+        else:
+            rivals[row[0]].append(_Version._make(row[: len(_Version._fields)]))
+    _insert(ledger, list(rows.values()))
+    changed = _settle(
+        ledger, ((stored.get(id_, []), stored.get(id_, []) + new) for id_, new in rivals.items())
+    )
+    mark_stale(ledger, _months_affected([*alone, *changed]))
 
 
 def drop_other_loads(ledger: Ledger, replacement: Replacement) -> None:
+    load = replacement.load and _load_key(replacement.load)
     dropped = [events.c.source == replacement.source]
-    if replacement.load is not None:
+    if load:
         # Two ranges, since the index cannot answer "is not".
-        dropped.append((events.c.load < replacement.load) | (events.c.load > replacement.load))
+        dropped.append((events.c.load < load) | (events.c.load > load))
     ids = sorted(set(ledger.connection.scalars(select(events.c.id).where(*dropped))))
 
     def is_kept(version: _Version) -> bool:
-        return version.source != replacement.source or version.load == replacement.load
+        return version.source != replacement.source or version.load == load
 
     for chunk in in_chunks(ids):
         stored = _stored_versions(ledger, chunk).values()
-        _settle(ledger, ((versions, list(filter(is_kept, versions))) for versions in stored))
+        changed = _settle(ledger, ((versions, list(filter(is_kept, versions))) for versions in stored))
+        mark_stale(ledger, _months_affected(changed))
     ledger.connection.execute(delete(events).where(*dropped))
 
 
 def _row(event: Event) -> _Row:
     """A row of `events`, as it is when the event has no other version."""
-    document = event.__pydantic_serializer__.to_json(event, exclude=_ORIGIN, exclude_none=True)
-    digest = int.from_bytes(blake2b(document, digest_size=8).digest(), signed=True)
-    id_, kind, time_s, *details = entry_of(event)
-    origin = (event.source or "", event.load or "")
-    place = (event.fleet, month_of(event.time))
+    id_, kind, time_s, *details = entry_fields(event)
+    if kind in COUNTED_KINDS:
+        # The columns hold all the rest.
+        document = "{}" if event.text is None else orjson.dumps({"text": event.text}).decode()
+    else:
+        document = event.model_dump_json(exclude=_ORIGIN, exclude_none=True)
+    content = orjson.dumps((event.revision, event.fleet, kind, time_s, details, document))
+    digest = int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
+    key = (id_, event.source or "", _load_key(event.load), digest)
     return (
-        id_,
-        *origin,
-        digest,
+        *key,
         event.revision,
-        *place,
+        event.fleet,
+        month_at(time_s),
         kind,
         time_s,
         True,
         False,
         *details,
-        document.decode(),
+        document,
     )
 
 
+@lru_cache(maxsize=64)
+def _load_key(load: str | None) -> str:
+    """Short, since each row holds it three times with its indexes."""
+    return blake2b(load.encode(), digest_size=6).hexdigest() if load else ""
+
+
 def _stored_versions(ledger: Ledger, ids: Sequence[str]) -> dict[str, list[_Version]]:
+    """The ids go as one value, which spares a placeholder for each."""
+    if ledger.connection.dialect.name == "sqlite":
+        listed = func.json_each(orjson.dumps(ids).decode()).table_valued("value")
+        wanted: ColumnElement[bool] = events.c.id.in_(select(listed.c.value))
+    else:
+        wanted = events.c.id == any_(literal(list(ids), ARRAY(Text)))
     stored = defaultdict(list)
-    for chunk in in_chunks(ids):
-        for row in ledger.connection.execute(_VERSIONS.where(events.c.id.in_(chunk))).all():
-            stored[row[0]].append(_Version._make(row))
+    for row in ledger.connection.execute(_VERSIONS.where(wanted)).all():
+        stored[row[0]].append(_Version._make(row))
     return stored
 
 
@@ -114,14 +142,11 @@ def _insert(ledger: Ledger, rows: list[_Row]) -> None:
         connection.exec_driver_sql(f"{into} SELECT * FROM unnest({arrays})", columns)
 
 
-def _settle(ledger: Ledger, changes: Iterable[tuple[list[_Version], list[_Version]]]) -> None:
-    """Given each id's versions before and after a change, moves the standing flag to the winner."""
+def _settle(ledger: Ledger, changes: Iterable[tuple[list[_Version], list[_Version]]]) -> list[_Version]:
+    """Given each id's versions before and after a change, makes the winner stand. Returns what rose or fell."""
     flags = []
     touched: list[_Version] = []
     for before, after in changes:
-        if not before and len(after) == 1:
-            touched += after
-            continue
         old = next((version for version in before if version.standing), None)
         new = _winner(after)
         for version in after:
@@ -136,7 +161,7 @@ def _settle(ledger: Ledger, changes: Iterable[tuple[list[_Version], list[_Versio
     if flags:
         by_key = (events.c[name] == bindparam(f"key_{name}") for name in _KEY)
         ledger.connection.execute(update(events).where(*by_key), flags)
-    mark_stale(ledger, _months_affected(touched))
+    return touched
 
 
 def _winner(versions: Sequence[_Version]) -> _Version | None:
@@ -148,10 +173,11 @@ def _winner(versions: Sequence[_Version]) -> _Version | None:
     return best._replace(disputed=disputed)
 
 
-def _months_affected(versions: Sequence[_Version]) -> set[tuple[str, str]]:
+def _months_affected(rows: Sequence[_Row]) -> set[tuple[str, str]]:
+    places = list(map(_PLACE, rows))
     # A cancellation early in a month may take the place of a delay late in the month before.
-    return {(version.fleet, version.month) for version in versions} | {
-        (version.fleet, month_of(datetime.fromtimestamp(version.time_s - CANCELLED_WITHIN_S, UTC)))
-        for version in versions
-        if version.kind == "cancellation"
+    return {(fleet, month) for fleet, month, _, _ in places} | {
+        (fleet, month_at(time_s - CANCELLED_WITHIN_S))
+        for fleet, _, kind, time_s in places
+        if kind == "cancellation"
     }

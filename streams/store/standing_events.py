@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
@@ -43,7 +44,9 @@ def month_records(ledger: Ledger, fleet: str, month: str) -> MonthRecords:
 
 def month_entries(ledger: Ledger, fleet: str, month: str, kinds: Sequence[str]) -> list[Entry]:
     query = select(*(events.c[name] for name in Entry._fields)).where(*_standing(fleet, kinds, month))
-    return list(map(Entry._make, ledger.connection.execute(query).all()))
+    with ledger.connection.execute(query) as result:
+        # From the driver, since making a row object of each would double the time.
+        return list(map(Entry._make, result.cursor.fetchall()))
 
 
 def part_events(ledger: Ledger, fleet: str) -> list[Event]:
@@ -78,9 +81,9 @@ def _standing(fleet: str, kinds: Sequence[str], month: str | None = None) -> lis
 def _letter(letter_id: str, versions: Sequence[Row[Any]]) -> DeadLetter:
     winner = next(version for version in versions if version.standing)
     rivals = [version for version in versions if version.revision == winner.revision]
-    kept, forms = orjson.loads(winner.document), [orjson.loads(rival.document) for rival in rivals]
+    kept, forms = _content(winner), list(map(_content, rivals))
     differing = sorted({name for form in forms for name in form | kept if form.get(name) != kept.get(name)})
-    counted = ", ".join(f"{name} {kept.get(name, 'empty')}" for name in differing)
+    counted = ", ".join(f"{name} {'empty' if kept.get(name) is None else kept[name]}" for name in differing)
     sources = ", ".join(sorted({rival.source for rival in rivals if rival.source})[:_MOST_SOURCES_NAMED])
     letter = DeadLetter.of(
         f"event {winner.id}" + (f" in {sources}" if sources else ""),
@@ -88,6 +91,12 @@ def _letter(letter_id: str, versions: Sequence[Row[Any]]) -> DeadLetter:
         f"higher revision, or each its own id. Until then, the one that counts has {counted}",
     )
     return letter.model_copy(update={"id": letter_id})
+
+
+def _content(version: Row[Any]) -> dict[str, Any]:
+    columns = {name: getattr(version, name) for name in ("fleet", *Entry._fields)}
+    moment = datetime.fromtimestamp(columns.pop("time_s"), UTC)
+    return {**orjson.loads(version.document), **columns, "time": moment.isoformat()}
 
 
 def _dispute_prefix(fleet: str, month: str) -> str:

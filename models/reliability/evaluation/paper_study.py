@@ -18,7 +18,8 @@ from models.reliability.evaluation.genetic_network import GeneticNetwork
 from models.reliability.evaluation.measures import Errors, errors
 from models.reliability.forecast.history import Floats, History
 from models.reliability.forecast.paper_inputs import TOP_CHAPTERS, paper_inputs, ranked_chapters
-from models.reliability.forecast.rbf_network import PAPER_NODES, RbfNetwork
+from models.reliability.forecast.radial_basis import PAPER_NODES
+from models.reliability.forecast.rbf_network import RbfNetwork
 
 TEST_MONTHS = 7
 LEAST_EXAMPLES = 24
@@ -60,10 +61,7 @@ def paper_study(histories: Iterable[History]) -> PaperStudy | None:
         return None
     backpropagation = BackpropagationNetwork(PAPER_NODES, learning_rate=0.05, momentum=0.8, max_epochs=EPOCHS)
     methods = [
-        *(
-            ("RBF", nodes, RbfNetwork(nodes, learning_rate=0.3, momentum=0.9, max_epochs=EPOCHS))
-            for nodes in NODE_COUNTS
-        ),
+        *(("RBF", nodes, RbfNetwork(nodes, max_epochs=EPOCHS)) for nodes in NODE_COUNTS),
         ("BP", PAPER_NODES, backpropagation),
         ("GA-BP", PAPER_NODES, GeneticNetwork(backpropagation)),
         ("training mean", None, DummyRegressor()),

@@ -22,7 +22,6 @@ FIRST_LEVEL_SD = 1.5
 SEASON_DRIFT = 0.005  # the share of the season's variance that is renewed each month
 HARMONIC_SHARES = (0.25, 0.35, 0.1, 0.1, 0.1, 0.1)
 OUTLIER_SIGMAS = 3.0
-LIKELIHOOD_MEMORY = 0.99
 DRIFT_COST = 25  # in log prior, for each unit of the standard deviation
 SWING_COST = 6
 WORST_SURPRISE = 4.0  # the most that one month can cost a filter against the best, in log likelihood
@@ -47,12 +46,17 @@ class Assumptions:
 
 
 def filter_forecasts(
-    history: History, bank: Sequence[Assumptions], horizons: Sequence[int], signs: Floats | None = None
+    history: History,
+    bank: Sequence[Assumptions],
+    horizons: Sequence[int],
+    signs: Floats | None = None,
+    likelihood_memory: float = 0.99,
 ) -> Floats:
     """Interruptions per departure, by the month from which they are forecast and by horizon.
 
     A row of `signs` is known in its own month, and bears on the month that lies a horizon later. So with
-    signs there can be only one horizon.
+    signs there can be only one horizon. `likelihood_memory` is the share of a filter's record that still counts
+    a month later.
     """
     count = len(history.months)
     lagged = np.zeros((count + max(horizons), 0 if signs is None else signs.shape[1]))
@@ -66,7 +70,7 @@ def filter_forecasts(
     filters = _Filters(bank, np.log((history.interruptions[0] + 0.5) / history.departures[0]))
     forecasts = np.empty((count, len(horizons)))
     for row in range(count):
-        filters.advance()
+        filters.advance(likelihood_memory)
         if np.isfinite(history.interruptions[row]):
             filters.observe(loadings[row], history.interruptions[row], history.departures[row])
         forecasts[row] = filters.forecast(loadings[row + np.array(horizons)], horizons)
@@ -96,7 +100,8 @@ class _Filters:
         # A few interruptions a month cannot tell the filters apart, and then the calmest is the safest.
         self._log_priors = -(DRIFT_COST * np.sqrt(drift) + SWING_COST * np.sqrt(swing))
 
-    def advance(self) -> None:
+    def advance(self, likelihood_memory: float) -> None:
+        self._log_likelihoods *= likelihood_memory
         self._means[:, [SWING]] *= self._memory
         self._covariances[:, SWING, :] *= self._memory
         self._covariances[:, :, SWING] *= self._memory
@@ -109,7 +114,6 @@ class _Filters:
         variance = shared @ loading + self._noise
         expected = departures * np.exp(np.minimum(self._means @ loading, 0))
         likelihoods = _log_likelihood(interruptions, expected, 1 / variance)
-        self._log_likelihoods *= LIKELIHOOD_MEMORY
         self._log_likelihoods += np.maximum(likelihoods - likelihoods.max(), -WORST_SURPRISE)
         # A freak month, such as a strike or a grounding, is mostly put down to its own noise.
         surprise = np.log((interruptions + 1) / (expected + 1)) ** 2 / (variance + 1 / (expected + 1))

@@ -68,7 +68,7 @@ def member_forecasts(
     return {
         "counts": filter_forecasts(history, _UNSEASONAL, horizons),
         "seasonal": filter_forecasts(history, _OWN_SEASON, horizons),
-        "northern_season": filter_forecasts(history, _NORTHERN_SEASON, horizons),
+        "northern_season": filter_forecasts(history, _NORTHERN_SEASON, horizons, likelihood_memory=0.95),
         "leading": _leading_forecasts(history, signs, horizons),
         "write_ups": np.hstack([write_up_forecasts(history, signs.write_ups, ahead) for ahead in horizons]),
         "rbf": network_forecasts(history, first_origin)[:, np.array(horizons) - 1],

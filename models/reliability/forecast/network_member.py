@@ -4,13 +4,15 @@ import numpy as np
 
 from models.reliability.forecast.history import Floats, History
 from models.reliability.forecast.paper_inputs import filled, paper_inputs
-from models.reliability.forecast.rbf_network import RbfNetwork
+from models.reliability.forecast.radial_basis import PAPER_NODES, RadialBasis
 
 LEAST_MONTHS = 18
 LEAST_EXAMPLES = 12
 MOST_EXAMPLES = 60
 REFIT_MONTHS = 6
 EPOCHS = 150  # fitted as closely as in the paper, the network learns the months' noise
+LEARNING_RATE = 0.05
+MOMENTUM = 0.8
 HORIZONS = (1, 2, 3)
 
 
@@ -40,5 +42,12 @@ def _fit_and_forecast(history: History, rows: int) -> Floats:
     spread = inputs[examples].std(axis=0)
     inputs = (inputs - inputs[examples].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
     mean, scale = targets.mean(), targets.std() or 1.0
-    network = RbfNetwork(max_epochs=EPOCHS).fit(inputs[examples], (targets - mean) / scale)
-    return np.clip(mean + scale * network.predict(inputs), targets.min(), targets.max())
+    network = RadialBasis.start(inputs[examples], len(HORIZONS), PAPER_NODES)
+    network.train(
+        inputs[examples],
+        (targets - mean) / scale,
+        epochs=EPOCHS,
+        learning_rate=LEARNING_RATE,
+        momentum=MOMENTUM,
+    )
+    return np.clip(mean + scale * network.outputs(inputs), targets.min(), targets.max())

@@ -7,12 +7,12 @@ from scipy.special import betainc, btdtrib, softmax
 
 from models.reliability.forecast.history import Floats, History
 
-SPREAD_MONTHS = 24
+SPREAD_MONTHS = 18
 # A spread is the relative error that remains beyond the noise of counting.
 SPREADS = np.geomspace(0.01, 1.5, 60)
 USUAL_SPREAD = 0.15
-TAIL_DEGREES = 5  # of Student's t, so that one freak month does not widen two years of intervals
-TAIL_ALLOWANCE = 1.4  # the normal variance with about the same 90 % interval as that t of scale 1
+TAIL_DEGREES = 5  # of Student's t, so that one freak month does not widen every later interval
+TAIL_ALLOWANCE = 1.2  # from that t's scale to the variance that gives an interval of 90 %
 
 
 @dataclass(frozen=True)

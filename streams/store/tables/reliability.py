@@ -7,7 +7,8 @@ from schemas.reliability import Forecast, Rate, RepeatDefect
 from streams.store.schema import finding_table, metadata
 
 # Every version of an event that any table or producer has sent, so that withdrawing one uncovers the next.
-# Of the rows with one id, exactly one is standing.
+# Of the rows with one id, exactly one is standing. `document` is the whole of a part event or of monthly totals,
+# and of other events what has no column.
 events = Table(
     "events",
     metadata,
