@@ -9,7 +9,7 @@ from schemas.errors import Refusal
 from schemas.settings.alerts import Subscription
 from streams.home import Home
 from streams.sinks.notifications.courier import Courier
-from streams.sinks.notifications.sender import Notice, Setback, attempt, sender_for
+from streams.sinks.notifications.sender import Notice, Setback, attempt
 from streams.sinks.notifications.turns import revive
 from streams.steps.alerts.book import AlertBook
 from streams.store.database import Store
@@ -56,7 +56,7 @@ def send_test(home: Home, names: Sequence[str]) -> Iterator[tuple[str, Setback |
             summary=alert.summary,
             queued_at=now,
         )
-        yield subscription.name, attempt(sender_for(subscription), [Notice(delivery, alert)])
+        yield subscription.name, attempt(subscription, [Notice(delivery, alert)])
 
 
 def _named(home: Home, names: Sequence[str]) -> list[Subscription]:

@@ -75,7 +75,7 @@ groups:
           description: "Its last checkpoint was {{ $value | humanizeDuration }} ago."
 
       - alert: QarwatchLagging
-        expr: &lag sum by (topic) (max by (topic, partition) (qarwatch_lag_messages)) > 1000
+        expr: sum by (topic) (max by (topic, partition) (qarwatch_lag_messages)) > 1000
         for: 15m
         labels:
           severity: warning
@@ -85,7 +85,7 @@ groups:
           description: "{{ $value }} messages wait to be checked. More workers would share them."
 
       - alert: QarwatchLagging
-        expr: *lag
+        expr: sum by (topic) (max by (topic, partition) (qarwatch_lag_messages)) > 1000
         for: 2h
         labels:
           severity: critical
@@ -93,8 +93,8 @@ groups:
         annotations: *lagging
 
       - alert: QarwatchOutboxStuck
-        expr: max(qarwatch_outbox_findings) > 0 and min(min_over_time(qarwatch_outbox_findings[10m])) > 0
-        for: 5m
+        expr: min(qarwatch_outbox_findings) > 0
+        for: 15m
         labels:
           severity: warning
           team: operations

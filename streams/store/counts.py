@@ -23,4 +23,4 @@ def counts_by(ledger: Ledger, model: type[Finding], names: Sequence[str], **equa
 def oldest_pending(ledger: Ledger) -> dict[str, datetime]:
     """By subscriber, when the delivery that has waited longest was queued."""
     query = select(deliveries.c.subscriber, func.min(deliveries.c.queued_at)).filter_by(status="pending")
-    return dict(ledger.connection.execute(query.group_by(deliveries.c.subscriber)).tuples().all())
+    return dict(ledger.connection.execute(query.group_by(deliveries.c.subscriber)).all())

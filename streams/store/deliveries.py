@@ -58,8 +58,8 @@ def due_deliveries(ledger: Ledger, subscriber: str, by: datetime, most: int) -> 
     return [finding_from(Delivery, row) for row in ledger.connection.execute(query.limit(most))]
 
 
-def pending_since(ledger: Ledger, queued_before: datetime) -> list[Delivery]:
-    return ledger.find(Delivery, deliveries.c.queued_at < queued_before, status="pending")
+def pending_before(ledger: Ledger, moment: datetime) -> list[Delivery]:
+    return ledger.find(Delivery, deliveries.c.queued_at < moment, status="pending")
 
 
 # A subscriber hears of an alert's changes in order.

@@ -12,7 +12,8 @@ from schemas.settings import Settings
 from schemas.settings.alerts import Subscription
 from streams.sinks.metrics.deliveries import ATTEMPTS
 from streams.sinks.notifications import turns
-from streams.sinks.notifications.sender import Sender, attempt, sender_for
+from streams.sinks.notifications.sender import attempt, sender_for
+from streams.store.counts import oldest_pending
 from streams.store.database import Store
 from streams.store.deliveries import subscriber_state, subscribers_due
 
@@ -31,12 +32,14 @@ class Courier:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings.alerts
         self._subscriptions = {subscription.name: subscription for subscription in settings.subscriptions}
-        self._senders: dict[str, Sender] = {}
         self._threads: dict[str, threading.Thread] = {}
         self._dispatching = threading.Lock()
         self._stopping = threading.Event()
 
     def start(self) -> None:
+        """Refuses a URL that cannot work, which should not wait to be found by the first leak."""
+        for subscription in self._subscriptions.values():
+            sender_for(subscription)
         if self._subscriptions:
             threading.Thread(target=self._poll, daemon=True, name="courier").start()
 
@@ -60,14 +63,12 @@ class Courier:
             if is_retrying:
                 self._dispatch()
             is_sending = any(thread.is_alive() for thread in [*self._threads.values()])
-            if not is_sending and not (is_retrying and self._has_failing()):
+            if not is_sending and not (is_retrying and self._has_pending()):
                 break
             time.sleep(_POLL_S / 4)
         return [*self._arrears()]
 
     def _poll(self) -> None:
-        for subscription in self._subscriptions.values():  # so that the first alert waits for no import
-            self._sender(subscription)
         while not self._stopping.wait(_POLL_S):
             try:
                 self._dispatch()
@@ -93,12 +94,11 @@ class Courier:
 
     def _take_turn(self, subscription: Subscription) -> bool:
         """Returns whether something was delivered."""
-        sender = self._sender(subscription)
         with self._store.writing() as ledger:
             notices = turns.claim(ledger, subscription, self._settings, datetime.now(UTC))
         if not notices:
             return False
-        setback = attempt(sender, notices)
+        setback = attempt(subscription, notices)
         claimed = [notice.delivery for notice in notices]
         with self._store.writing() as ledger:
             turns.settle(ledger, claimed, setback, self._settings, datetime.now(UTC))
@@ -107,16 +107,10 @@ class Courier:
             log.info("%s was not told of %s: %s", subscription.name, claimed[0].alert, setback.reason)
         return setback is None
 
-    def _sender(self, subscription: Subscription) -> Sender:
-        if subscription.name not in self._senders:
-            self._senders[subscription.name] = sender_for(subscription)
-        return self._senders[subscription.name]
-
-    def _has_failing(self) -> bool:
+    def _has_pending(self) -> bool:
         with self._store.reading() as ledger:
-            states = (subscriber_state(ledger, name) for name in self._subscriptions)
-            failing = [state.name for state in states if state.is_failing and not state.is_disabled]
-            return bool(failing and ledger.find(Delivery, status="pending", subscriber=failing))
+            names = oldest_pending(ledger).keys() & self._subscriptions
+            return any(not subscriber_state(ledger, name).is_disabled for name in names)
 
     def _arrears(self) -> Iterator[str]:
         with self._store.reading() as ledger:

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
 
 from schemas.alerts import rank
+from schemas.errors import Refusal
 from schemas.settings.alerts import Subscription
 from streams.sinks.notifications.sender import Notice, Setback
 from streams.sinks.notifications.wording import title_and_body
 
-logging.getLogger("apprise").propagate = False  # its messages can quote the URL
+# Their messages can quote the URL.
+logging.getLogger("apprise").disabled = logging.getLogger("urllib3.connectionpool").disabled = True
 
 _TYPES = {"info": NotifyType.INFO, "warning": NotifyType.WARNING, "critical": NotifyType.FAILURE}
 
@@ -19,14 +21,17 @@ class AppriseSender:
     def __init__(self, subscription: Subscription) -> None:
         asset = AppriseAsset(app_id="qarwatch", app_desc="qarwatch", app_url="", async_mode=False)
         self._apprise = Apprise(subscription.url.get_secret_value(), asset=asset)
+        if not self._apprise:
+            raise Refusal(
+                f"Apprise does not understand the url of the subscription {subscription.name!r}. "
+                "`apprise --details` lists the form for each service"
+            )
         for service in self._apprise:
             # Left to itself, a service cuts a long digest short or refuses it.
             if service.overflow_mode == OverflowMode.UPSTREAM:
                 service.overflow_mode = OverflowMode.SPLIT
 
     def __call__(self, notices: Sequence[Notice]) -> Setback | None:
-        if not self._apprise:
-            return Setback("Apprise does not understand the url")
         title, body = title_and_body(notices)
         severities = [notice.alert.severity for notice in notices if notice.alert.is_open]
         kind = _TYPES[max(severities, key=rank)] if severities else NotifyType.INFO

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from schemas.alerts import Alert, Delivery
+from schemas.errors import Refusal
 from schemas.settings.alerts import Subscription
 
 TIMEOUT_S = 10
@@ -27,6 +29,7 @@ class Setback:
 Sender = Callable[[Sequence[Notice]], Setback | None]
 
 
+@cache
 def sender_for(subscription: Subscription) -> Sender:
     """Imports only the library that this subscriber needs."""
     if subscription.is_webhook:
@@ -38,8 +41,10 @@ def sender_for(subscription: Subscription) -> Sender:
     return AppriseSender(subscription)
 
 
-def attempt(sender: Sender, notices: Sequence[Notice]) -> Setback | None:
+def attempt(subscription: Subscription, notices: Sequence[Notice]) -> Setback | None:
     try:
-        return sender(notices)
+        return sender_for(subscription)(notices)
+    except Refusal as refusal:
+        return Setback(str(refusal))
     except Exception as error:  # whatever a subscriber provokes is a failed attempt, and is tried again
         return Setback(type(error).__name__)

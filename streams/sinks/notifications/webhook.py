@@ -14,7 +14,7 @@ from standardwebhooks import Webhook
 from schemas.settings.alerts import Subscription
 from streams.sinks.notifications.sender import TIMEOUT_S, Notice, Setback
 
-logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each URL
+logging.getLogger("httpx").disabled = True  # it logs each URL
 
 
 class WebhookSender:

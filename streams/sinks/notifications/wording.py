@@ -12,6 +12,7 @@ _FLOWN_SINCE = {
     False: "No later flight of this aircraft has been recorded.",
     None: "The recording has no clock, so it is not known whether the aircraft has flown since.",
 }
+_MENTION_OR_LINK = re.compile(r"(?<!\w)@|\](?=\()|<(?=\S)")
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -55,6 +56,9 @@ def _particulars(alert: Alert) -> list[str]:
 
 
 def _as_text(line: str) -> str:
-    """A name from a user's file must not start a new line or header, nor call `@everyone` in a chat."""
+    """A name from a user's file must not start a new header, call `@everyone` or hide a link.
+
+    Apprise escapes markup only for the services that it knows to read it.
+    """
     line = "".join(char if char.isprintable() else " " for char in line)
-    return re.sub(r"(?<!\w)@", f"@{_ZERO_WIDTH_SPACE}", line)
+    return _MENTION_OR_LINK.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", line)

@@ -1,6 +1,7 @@
 """Alerts for an aircraft that is not being watched: unknown is not healthy."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from schemas.alerts import AircraftStatus, Alert
@@ -33,6 +34,8 @@ def review_aircraft(book: AlertBook, tails: list[str]) -> None:
         called_for += [_dead_sensor(flights[0][1], channel, count) for channel in status.dead_channels]
         called_for += [*_no_leak_check(flights, recordings, count), *_silent(book, status)]
     ledger.replace(ledger.find(AircraftStatus, id=tails), statuses)
+    forgotten = set(tails) - {status.id for status in statuses}
+    book = replace(book, withdrawn=book.withdrawn | forgotten)
     book.replace(unresolved_alerts(ledger, family="data", tail=tails, kind=_KINDS), called_for)
 
 

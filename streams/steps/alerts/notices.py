@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from schemas.alerts import Alert, Change, Delivery
 from schemas.settings import Settings
 from schemas.settings.alerts import AlertSettings, Subscription
-from streams.store.deliveries import deliveries_of, pending_since, subscriber_state
+from streams.store.deliveries import deliveries_of, pending_before, subscriber_state
 from streams.store.ledger import Ledger
 
 # While history loads, these come and go with each batch of it.
@@ -57,7 +57,7 @@ def give_up_unsubscribed(ledger: Ledger, settings: Settings, now: datetime) -> N
     """Not at once, since another process may have the subscription in its settings."""
     names = {subscription.name for subscription in settings.subscriptions}
     failed = {"status": "failed", "next_attempt": None, "error": "there is no such subscription any more"}
-    waiting = pending_since(ledger, now - timedelta(hours=settings.alerts.give_up_after_hours))
+    waiting = pending_before(ledger, now - timedelta(hours=settings.alerts.give_up_after_hours))
     ledger.publish(each.model_copy(update=failed) for each in waiting if each.subscriber not in names)
 
 

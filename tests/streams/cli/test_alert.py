@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from streams.home import Home
+from tests.alerting import Desk, fault
+from tests.subscriber import Subscriber
+
+LEAK = fault().id
+
+
+@pytest.fixture
+def subscriber(home):
+    with Subscriber() as subscriber:
+        (home / "qarwatch.toml").write_text(subscriber.toml(kinds=["leak"]))
+        yield subscriber
+
+
+@pytest.fixture
+def desk(home, subscriber):
+    desk = Desk(Home(home).open_store(), subscriber.subscription())
+    desk.checkpoint(fault())
+    return desk
+
+
+def test_an_engineer_acknowledges_a_leak_and_records_it_as_fixed(qarwatch, desk, subscriber):
+    assert qarwatch("alert", "acknowledge", LEAK).stdout == "acknowledged: N1: fuel leak, left\n"
+    qarwatch("alert", "record", "fixed", LEAK, "--by", "kim", "--note", "WO 1234")
+    (alert,) = json.loads(qarwatch("show", "alerts", "--json").stdout)
+    assert alert.items() >= {"outcome": "fixed", "handled_by": "kim", "note": "WO 1234"}.items()
+    assert [request.verified()["type"] for request in subscriber.requests] == ["alert.opened", "alert.closed"]
+
+
+def test_one_mistyped_id_changes_no_alert(qarwatch, desk):
+    assert "no alert 'N9'" in qarwatch("alert", "record", "false", LEAK, "N9", status=1).stderr
+    assert desk.open_ids() == [LEAK]
+
+
+def test_a_test_alert_is_signed_passes_the_filters_and_leaves_nothing_behind(qarwatch, subscriber, home):
+    assert qarwatch("alert", "test").stdout == "hook: sent\n"
+    assert subscriber.requests[0].verified()["data"]["kind"] == "test"
+    assert not Home(home).has_store()
+    subscriber.status = 401
+    assert qarwatch("alert", "test", "hook", status=1).stdout == "hook: failed, HTTP 401 Unauthorized\n"
+    assert "Choose from hook" in qarwatch("alert", "test", "hok", status=1).stderr
+
+
+def test_a_subscriber_that_says_it_is_gone_is_left_alone_and_misses_nothing_once_enabled(
+    qarwatch, desk, subscriber
+):
+    subscriber.status = 410
+    assert "HTTP 410 Gone" in qarwatch("alert", "retry", status=1).stderr
+    desk.checkpoint(fault(1))
+    assert "alert retry" in qarwatch("alert", "record", "confirmed", LEAK).stderr
+    assert len(subscriber.requests) == 1
+    subscriber.status = 200
+    qarwatch("alert", "retry", "hook")
+    assert [each["status"] for each in json.loads(qarwatch("show", "deliveries", "--json").stdout)] == [
+        "sent"
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ('url = "hunter2.example.com"', "must be like https://host/path"),
+        ('url = "https://host:hunter2/"', "must be like https://host/path"),
+        ('url = "https://host/"\nsecret = "hunter2!x!y"', "secret: must be in base64"),
+        ('url = "slack://hunter2"\nsecret = "aGk="', "only an http or https url can be signed"),
+        ('url = "https://host/hunter2"\nkinds = ["leek"]', "Input should be 'leak'"),
+        ('url = "https://host/"\n[[subscriptions]]\nname = "a"\nurl = "json://hunter2"', "two are named 'a'"),
+    ],
+)
+def test_a_faulty_subscription_is_refused_without_quoting_its_secrets(qarwatch, home, table, complaint):
+    (home / "qarwatch.toml").write_text(f'[[subscriptions]]\nname = "a"\n{table}')
+    message = qarwatch("show", "alerts", status=1).stderr
+    assert complaint in message
+    assert "hunter2" not in message
