@@ -5,7 +5,7 @@ thus cut out of the account, and neither missing flow nor a missing gauge can pa
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,6 +21,7 @@ SIDES = ("left", "right")
 UNEXPLAINED = slice(0, 2)  # kg that left a side's tanks without passing a flowmeter
 DOUBT_LOSS = slice(2, 4)  # kg of that which may be the APU, a low meter or a gauge's jump
 DOUBT_GAIN = slice(4, 6)
+DOUBTS = slice(2, 6)
 BURN, PITCH, WATCHED_S = 6, 7, 8
 _FIXED_ROWS = 9
 TIME_S, SLOSH = -2, -1  # these two are not totals
@@ -47,10 +48,27 @@ class Plumbing:
     """The account's rows of how far each gauge has fallen."""
     excess: slice
     """Its rows of each engine's flow beyond its sisters'."""
+    meter_accuracy: float
 
-    @property
+    @cached_property
     def side_accuracy_kg(self) -> float:
-        return float((self.tank_sides @ self.accuracies_kg).max())
+        return float((self.tank_sides @ self.accuracies_kg).max()) or self.centre_kg
+
+    @cached_property
+    def wings_kg(self) -> float:
+        """The wing gauges' accuracies, added as independent errors."""
+        return float(np.sqrt((1 - self.centre) @ self.accuracies_kg**2))
+
+    @cached_property
+    def centre_kg(self) -> float:
+        return float(np.sqrt(self.centre @ self.accuracies_kg**2))
+
+    @cached_property
+    def tankfuls(self) -> Series:
+        """Wings and centre × tanks: turns kg into the mean share of a tank, weighted as their errors are."""
+        weights = np.array([1 - self.centre, self.centre]) * self.accuracies_kg**2
+        shares: Series = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9) / self.capacities_kg
+        return shares
 
 
 @lru_cache(maxsize=256)
@@ -72,6 +90,7 @@ def plumbing_of(layout: Layout) -> Plumbing:
         has_sides=has_sides,
         drops=slice(_FIXED_ROWS, tanks_end),
         excess=slice(tanks_end, tanks_end + len(fuel.engines)),
+        meter_accuracy=fuel.meter_accuracy,
     )
 
 
@@ -115,7 +134,7 @@ def enter(account: Account, ticks: Ticks, meters: Meters) -> tuple[Account, Entr
     amounts = np.where(entered, _amounts(ticks, meters, changes, burns_kg), 0)
     slosh_kg = np.fmax((plumbing.tank_sides @ ticks.slosh_kg).max(axis=0), 0)
     # The slosh at a gap's edges stays in the account for good.
-    amounts[DOUBT_LOSS.start : DOUBT_GAIN.stop] += ~entered * slosh_kg
+    amounts[DOUBTS] += ~entered * slosh_kg
 
     latest = account.latest
     if not latest.size:
@@ -130,7 +149,7 @@ def enter(account: Account, ticks: Ticks, meters: Meters) -> tuple[Account, Entr
         either = plumbing.tank_sides + plumbing.centre / 2
         by_sign = np.vstack([either @ np.maximum(jumps_kg, 0), either @ np.maximum(-jumps_kg, 0)])
         jumped_kg = np.concatenate([jumped_kg, by_sign], axis=1).cumsum(axis=1)[:, 1:]
-    smoothed[DOUBT_LOSS.start : DOUBT_GAIN.stop] += jumped_kg
+    smoothed[DOUBTS] += jumped_kg
 
     columns = smoothed.astype(np.float32)
     if account.history.size:

@@ -11,32 +11,23 @@ from enum import IntEnum
 import numpy as np
 
 from models.flight.ticks import Ticks
-from models.fuel.watch.account import (
-    BURN,
-    DOUBT_GAIN,
-    DOUBT_LOSS,
-    HISTORY_TICKS,
-    PITCH,
-    SLOSH,
-    UNEXPLAINED,
-    Entries,
-    plumbing_of,
-)
+from models.fuel.watch.account import BURN, DOUBTS, HISTORY_TICKS, UNEXPLAINED, Entries, plumbing_of
+from models.fuel.watch.tolerance import Tolerance, wander_kg
 from schemas.arrays import Counts, Mask, Samples, Series
 
-_SPANS = np.array([4, 6, 8, 10, 12, 16, 20, 24, 28, 34, 40, 48, 56, 66, 78, 92, 110, 132, HISTORY_TICKS])
+_SPANS = np.array([
+    4, 6, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32, 36, 40, 45, 50, 55, 60, 66, 72, 78, 84, 90, 98, 110, 130,
+    HISTORY_TICKS,
+])  # fmt: skip
 
-# How far a healthy gauge's error may move within a window, in units of its stated accuracy.
-AT_REST = 0.40
-PER_TANKFUL = 2.0
-PER_DEGREE = 0.03
-AT_MOST = 2.0  # from one end of its tolerance to the other
-PER_SLOSH = 1.0  # in units of the slosh at the window's two ends
-
-BOTH_SIDES_FACTOR = 2.0  # errors that the sides share add up
-GAIN_FACTOR = 1.8  # a gauge fault can wait for more evidence than a leak
+SHARED_BY_SIDES = 0.75  # how much of the other side's discrepancy is taken to be in this side's too
+OTHER_SIDE_WITHIN = (-0.18, 0.5)  # of this side's; below is a transfer, and above is on neither side alone
+LEAST_IN_EACH_HALF = 0.3
+GAIN_FACTOR = 1.3  # a gauge fault can wait for more evidence than a leak
+ENGINE_FACTOR = 0.6  # a flow far above its sisters' is half of the evidence already
 SHARED_METER_BIAS = 0.08  # no sister shows up an error that every meter has
-LEAST_IN_EACH_HALF = 0.2
+_OTHER_SIDE = [1, 0, 3, 2]
+_FACTORS = np.array([1, 1, GAIN_FACTOR, GAIN_FACTOR])[:, None, None]
 
 
 class Alarm(IntEnum):
@@ -64,52 +55,70 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
     """None when nothing is amiss."""
     columns, plumbing = entries.columns, plumbing_of(ticks.layout)
     ends = np.arange(columns.shape[1] - entries.count, columns.shape[1])[:, None]
-    starts = np.concatenate([np.maximum(ends - _SPANS, 0), np.zeros_like(ends)], axis=1)
+    starts = np.concatenate([np.maximum(ends - _SPANS, 0), 0 * ends], axis=1)  # the last is the whole flight
     now = columns[:, -entries.count :, None]
     change = now - columns.take(starts, axis=1)
-    sides_kg, whole_kg = _tolerances(change, now, ticks, margin)
-
+    tolerance = Tolerance.over(change, now, plumbing, margin)
     signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])  # in the order of `Alarm`
-    net = signed - change[DOUBT_LOSS.start : DOUBT_GAIN.stop]
-    other = signed[[1, 0, 3, 2]]
-    net_total = net[::2] + net[1::2] - SHARED_METER_BIAS * change[BURN]
-    excess = change[plumbing.excess]
-    apart = (net - other > sides_kg) & plumbing.has_sides
-    together = net_total > whole_kg
-    if not (apart.any() or together.any() or (excess > 2 * sides_kg).any()):
+    net = signed - change[DOUBTS]
+
+    alarms = np.zeros((len(Alarm) + len(change[plumbing.excess]), *starts.shape), bool)
+    in_total = net[::2] + net[1::2] - SHARED_METER_BIAS * change[BURN]
+    if (in_total > margin * plumbing.side_accuracy_kg).any():
+        alarms[[Alarm.LOSS, Alarm.GAIN]] = in_total > tolerance.in_total_kg()
+        alarms[Alarm.LOSS] &= _is_steady(
+            _second_half(columns, starts, ends).sum(axis=0), signed[0] + signed[1]
+        )
+    if plumbing.has_sides and (net - signed[_OTHER_SIDE] > (least_kg := tolerance.between_sides_kg(0))).any():
+        alarms[: Alarm.LOSS] = _on_one_side(columns, starts, ends, change, tolerance, least_kg)
+        moved_kg = np.minimum(net[:2], net[_OTHER_SIDE[2:]])
+        alarms[[Alarm.FROM_LEFT, Alarm.FROM_RIGHT]] = moved_kg > tolerance.between_sides_kg()
+    if plumbing.has_sides and (excess_kg := change[plumbing.excess]).any():
+        # The tanks bear out a leak after the meter. A meter that reads wrong would set the sides apart.
+        apart_kg = np.abs(signed[0] - signed[1])
+        enough_kg = np.maximum(
+            ENGINE_FACTOR * tolerance.between_sides_kg(), margin * plumbing.side_accuracy_kg
+        )
+        alarms[len(Alarm) :] = excess_kg - apart_kg > np.maximum(enough_kg, apart_kg)
+    if not alarms.any():
         return None
-
-    apart[2:] &= net[2:] - other[2:] > GAIN_FACTOR * sides_kg
-    one_side = apart & (other > -net / 3) & (other < net / 2)
-    transfer = (net[:2] > sides_kg) & (net[[3, 2]] > sides_kg) & plumbing.has_sides
-    # The tanks bear out a leak after the meter. They would not bear out a meter that reads wrong.
-    engine_leak = (excess > 2 * sides_kg) & (np.abs(signed[0] - signed[1]) < excess / 2) & plumbing.has_sides
-
-    half = (now - columns.take((starts + ends) // 2, axis=1))[UNEXPLAINED]
-    one_side[:2] &= _is_steady(half - half[::-1], signed[:2] - other[:2])
-    one_side[:2] &= _is_steady(half.sum(axis=0), signed[0] + signed[1])
-    together[0] &= _is_steady(half.sum(axis=0), signed[0] + signed[1])
-    alarms = np.concatenate([one_side, together, transfer, engine_leak])
-    alarms &= (ends - starts >= _SPANS[0]) & entries.entered[:, None]
-    return Windows(starts, alarms) if alarms.any() else None
+    return Windows(starts, alarms & (ends - starts >= _SPANS[0]) & entries.entered[:, None])
 
 
-def _tolerances(change: Samples, now: Samples, ticks: Ticks, margin: float) -> tuple[Series, Series]:
-    """The most that healthy instruments may add to the difference between the sides, and to their sum."""
-    plumbing = plumbing_of(ticks.layout)
-    tankfuls = np.abs(change[plumbing.drops]) / plumbing.capacities_kg[:, None, None]
-    moved = np.minimum(AT_REST + PER_TANKFUL * tankfuls + PER_DEGREE * np.abs(change[PITCH]), AT_MOST)
-    is_wet = (ticks.levels_kg > 0)[:, :, None] | (tankfuls > 0)
-    variances = (moved * plumbing.accuracies_kg[:, None, None] * is_wet) ** 2
-    meters = (ticks.layout.profile.fuel.meter_accuracy * change[BURN]) ** 2
-    slosh_kg = PER_SLOSH * (2 * now[SLOSH] - change[SLOSH])
-    sides_kg = np.sqrt(variances[plumbing.centre == 0].sum(axis=0) + meters) + slosh_kg
-    whole_kg = BOTH_SIDES_FACTOR * (np.sqrt(variances.sum(axis=0)) + slosh_kg)
-    return margin * sides_kg, margin * whole_kg
+def _on_one_side(
+    columns: Samples, starts: Counts, ends: Counts, change: Samples, tolerance: Tolerance, least_kg: Series
+) -> Mask:
+    plumbing = tolerance.plumbing
+    signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])
+    # If the other wing stood still, the centre tank fed its engine, and its discrepancy is the centre gauge's.
+    stood_still = (
+        np.abs(np.tensordot(plumbing.tank_sides, change[plumbing.drops], 1)) < plumbing.side_accuracy_kg / 2
+    )
+    centre_kg = tolerance.centre_drift_kg() * stood_still[[1, 0, 1, 0]]
+    centre_kg[..., -1] = 0
+    from_centre = np.clip(signed[_OTHER_SIDE], -centre_kg, centre_kg)
+    own, other = signed - change[DOUBTS] - from_centre, signed[_OTHER_SIDE] - from_centre
+    evidence_kg = (own - SHARED_BY_SIDES * other) / _FACTORS
+    found: Mask = (
+        (evidence_kg > least_kg) & (other > OTHER_SIDE_WITHIN[0] * own) & (other < OTHER_SIDE_WITHIN[1] * own)
+    )
+    if not found.any():
+        return found
+    half = _second_half(columns, starts, ends)
+    found[:2] &= _is_steady(half[0] - half[1], signed[0] - signed[1])
+    found[:2] &= _is_steady(half[0] + half[1], signed[0] + signed[1]) | (from_centre[:2] != 0)
+    ticks, windows = np.nonzero(found.any(axis=0))
+    wandered_kg = np.full(starts.shape, np.inf)
+    wandered_kg[ticks, windows] = wander_kg(columns, starts[ticks, windows], ends[ticks, 0])
+    return found & (evidence_kg > tolerance.between_sides_kg(wandered_kg))
+
+
+def _second_half(columns: Samples, starts: Counts, ends: Counts) -> Samples:
+    return columns[UNEXPLAINED][:, ends] - columns[UNEXPLAINED][:, (starts + ends) // 2]
 
 
 def _is_steady(second_half_kg: Samples, whole_kg: Samples) -> Mask:
-    """Whether both halves of a window have their part of the loss."""
-    steady: Mask = np.minimum(second_half_kg, whole_kg - second_half_kg) > LEAST_IN_EACH_HALF * whole_kg
+    """Whether both halves of a window have their part of the change."""
+    steady: Mask = np.abs(second_half_kg - whole_kg / 2) < (0.5 - LEAST_IN_EACH_HALF) * np.abs(whole_kg)
     steady[..., -1] = True  # the middle of the whole flight is no longer in the history
     return steady
