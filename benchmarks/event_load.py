@@ -16,7 +16,7 @@ from streams.runner import Runner
 from streams.sinks.event_files import write_events
 
 MONTHS = 60
-EVENTS_PER_TAIL = 1380
+EVENTS_PER_TAIL = 1490
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from models.reliability.forecast.history import Floats
 PAPER_NODES = 34
 LEAST_WIDTH = 1e-2
 FIRST_WEIGHT = 0.05
+STEEPEST = 1.0  # a longer gradient is cut to this, since one narrow node can otherwise throw all of them off
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class RadialBasis:
                 break
             for parameter, step, gradient in zip(parameters, steps, gradients, strict=True):
                 step *= momentum
-                step -= learning_rate * gradient
+                step -= learning_rate * gradient / max(1.0, np.vdot(gradient, gradient) ** 0.5 / STEEPEST)
                 parameter += step
             np.maximum(self.widths, LEAST_WIDTH, out=self.widths)
         return losses

@@ -1,0 +1,66 @@
+import pytest
+
+from models.reliability.alert_levels import alert_level, poisson_limit
+from models.reliability.months import months_from
+from models.reliability.rates import FleetMonth, monthly_rates
+from models.reliability.tally import tally_events
+from schemas.settings.reliability import AlertLevelSettings, ReliabilitySettings
+from tests.fleet_events import delay, event, flying
+
+YEAR = months_from("2024-03", "2025-02")
+
+
+def march(events, closed=True):
+    settings = ReliabilitySettings()
+    tallies = tally_events(events, settings)
+    history = {month: FleetMonth(tally, closed or month < "2025-03") for month, tally in tallies.items()}
+    return {rate.ata: rate for rate in monthly_rates("F", history, ["2025-03"], settings)}
+
+
+def reports(count, month="2025-03"):
+    return [event("crew_report", f"{month}-10", ata="28") for _ in range(count)]
+
+
+def test_a_rolling_rate_is_summed_events_over_summed_hours():
+    events = [flying("2024-12", 1000), flying("2025-02", 100), flying("2025-03", 900)]
+    rate = march(events + reports(10, "2025-02") + reports(7, "2025-01"))["28"]
+    assert rate.crew_reports_per_100h == 0
+    assert (rate.crew_reports_per_100h_3m, rate.crew_reports_per_100h_12m) == (1, 0.5)
+
+
+def test_the_drivers_are_the_chapters_with_the_most_interruptions():
+    rates = march([flying(), delay(ata="21"), delay(ata="32"), delay(ata="3241"), delay()])
+    assert [(driver.ata, driver.share) for driver in rates[None].drivers] == [("32", 0.5), ("21", 0.25)]
+    assert rates["32"].mdr == 0.998
+
+
+@pytest.mark.parametrize(("count", "exceeded"), [(1, ()), (2, ()), (3, ("crew_reports_per_100h",))])
+def test_after_a_quiet_year_it_takes_three_events_to_alert(count, exceeded):
+    assert march([*map(flying, YEAR), flying(), *reports(count)])["28"].exceeded == exceeded
+
+
+def test_a_fall_in_mdr_passes_its_level():
+    usual = [delay(f"{month}-10") for month in YEAR for _ in range(5)]
+    rate = march([*map(flying, YEAR), flying(), *usual, *(delay() for _ in range(15))])[None]
+    assert rate.exceeded == ("mdr",)
+    assert rate.mdr < rate.mdr_alert_level < 0.995
+
+
+def test_hours_that_lag_in_an_open_month_raise_no_alert():
+    events = [*map(flying, YEAR), *(one for month in YEAR for one in reports(20, month)), flying(hours=100)]
+    assert march(events + reports(15), closed=False)["28"].exceeded == ()
+    assert march(events + reports(45), closed=False)["28"].exceeded
+    assert march(events + reports(15), closed=True)["28"].exceeded
+
+
+def test_a_short_history_has_no_level():
+    assert (
+        march([*map(flying, YEAR[-5:]), flying(), *reports(50)])["28"].crew_reports_per_100h_alert_level
+        is None
+    )
+
+
+def test_levels_agree_with_the_textbook_examples():
+    assert poisson_limit(9.9, 0.95) == 15
+    baseline = [(20.17 + sign * 2.764, None) for sign in (1, -1) * 6]
+    assert alert_level(baseline, None, AlertLevelSettings(sigmas=2)) == pytest.approx(25.69, abs=0.01)
