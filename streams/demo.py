@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock
 
@@ -80,15 +81,16 @@ class Airline:
 
     profiles: Profiles
     last_month: str
+    years: int
 
     @classmethod
-    def up_to(cls, now: datetime, home: Home) -> "Airline":
+    def up_to(cls, now: datetime, home: Home, years: int = YEARS) -> Self:
         """Ends with the latest closed month, so that its findings are recent enough to be alerts."""
         settled = now - timedelta(days=home.settings.reliability.closes_after_days)
-        return cls(home.profiles, add_months(month_of(settled), -1))
+        return cls(home.profiles, add_months(month_of(settled), -1), years)
 
     def events(self) -> Iterator[Event]:
-        months = 12 * YEARS
+        months = 12 * self.years
         for number, fleet in enumerate(FLEETS):
             # As `simulate_fleet` deals out its aircraft.
             tails = [f"SIM-{tail + 1:03}" for tail in range(number, AIRCRAFT, len(FLEETS))]

@@ -1,50 +1,50 @@
 """What `run` says when it has finished."""
 
-from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
+from schemas.recordings import RecordingSummary
 from streams.cli.loading_progress import amount
 from streams.cli.terminal import counted, note, printable
 from streams.loading import Loaded
-from streams.runner import Runner
+from streams.runner import Runner, Tally
 
-_NAMED_AT_MOST = 5
+_NAMED_AT_MOST = 3
 
 
 def summarise(results: Sequence[Loaded], runner: Runner) -> bool:
     """Prints the findings, and whatever was not checked. Returns whether all input went through."""
-    went_through = all(loaded.is_clean for loaded in results)
-    remarks: Counter[str] = Counter()
-    for loaded in results:
-        if not (info := loaded.recording):
-            continue
-        summary = runner.pipeline.recordings.summary(info.tail, info.recording)
-        if summary.status == "set_aside":
-            went_through = False
-            note(f"{loaded.path}: set aside after {summary.duration_s:,} s, because of {summary.error}")
-            continue
-        if summary.status == "withdrawn":
-            remark = "withdrawn earlier, so left out. --again brings it back."
-        elif summary.id not in runner.tally.recordings:
-            remark = "processed before, so left as it was. --again reprocesses it."
-        elif summary.profile is None:
-            remark = "no profile fits, so flights and fuel were not checked. `qarwatch inspect` drafts one."
-        else:
-            continue
-        remarks[remark] += 1
-        if remarks[remark] <= _NAMED_AT_MOST:
-            note(f"{loaded.path}: {remark}")
-    for remark, count in remarks.items():
-        if count > _NAMED_AT_MOST:
-            note(f"{counted(count - _NAMED_AT_MOST, 'more file')}: {remark}")
+    summaries = {
+        loaded.path: runner.pipeline.recordings.summary(loaded.recording.tail, loaded.recording.recording)
+        for loaded in results
+        if loaded.recording
+    }
+    remarked: dict[str, list[Path]] = {}
+    for path, summary in summaries.items():
+        if remark := _remark(summary, runner.tally):
+            remarked.setdefault(remark, []).append(path)
+    for remark, paths in remarked.items():
+        more = f" and {len(paths) - _NAMED_AT_MOST:,} more" if len(paths) > _NAMED_AT_MOST else ""
+        note(f"{', '.join(map(str, paths[:_NAMED_AT_MOST]))}{more}: {remark}")
     for line in runner.tally.undelivered:
         note(line)
-    _print_findings(results, runner)
-    return went_through
+    _print_findings(results, runner.tally)
+    return all(loaded.is_clean for loaded in results) and not any(each.error for each in summaries.values())
 
 
-def _print_findings(results: Sequence[Loaded], runner: Runner) -> None:
-    tally = runner.tally
+def _remark(summary: RecordingSummary, tally: Tally) -> str | None:
+    if summary.status == "set_aside":
+        return f"set aside because of {summary.error}"
+    if summary.status == "withdrawn":
+        return "withdrawn earlier, so left out. --again brings it back."
+    if summary.id not in tally.recordings:
+        return "processed before, so left as it was. --again reprocesses it."
+    if summary.profile is None:
+        return "no profile fits, so flights and fuel were not checked. `qarwatch inspect` drafts one."
+    return None
+
+
+def _print_findings(results: Sequence[Loaded], tally: Tally) -> None:
     print(f"Read {amount(results)}.")
     if tally.recordings:
         found = f"{counted(len(tally.flights), 'flight')} and {counted(len(tally.faults), 'fuel fault')}"

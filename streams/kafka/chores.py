@@ -3,13 +3,16 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
+
+from kafka import KafkaAdminClient
 
 from schemas.base import Finding
 from schemas.errors import Failure
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import Topic
 from streams.kafka.checkpointer import Checkpointer
-from streams.kafka.connection import administering
+from streams.kafka.connection import client_options, explaining_failure
 from streams.kafka.continuity import TopicView, view_inputs
 from streams.kafka.intake import Outgoing
 from streams.sinks.metrics import pipeline as metrics
@@ -102,8 +105,12 @@ class Chores:
             await self._app.consumer.show_offsets(offsets)
 
     def _view_inputs(self) -> dict[Topic, TopicView]:
-        with administering(self._settings) as admin:
-            return view_inputs(admin, self._settings)
+        with explaining_failure(self._settings):
+            return view_inputs(self._admin, self._settings)
+
+    @cached_property
+    def _admin(self) -> KafkaAdminClient:
+        return KafkaAdminClient(**client_options(self._settings))
 
     def _claim_unsent(self) -> list[Finding]:
         with self._store.reading() as ledger:

@@ -74,7 +74,7 @@ class Consumer(stock.Consumer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._is_rebalancing = True
+        self._is_halted = True  # through a rebalance, and once the worker is ending
         self._positions: dict[Partition, int] = {}
         # Faust drops a message whose offset is below one that it has seen, so it is shown a rising count.
         self._serials = itertools.count(1)
@@ -83,7 +83,7 @@ class Consumer(stock.Consumer):
     @property
     def silent_s(self) -> float:
         """How long it is since a fetch returned, with or without records. Zero for a worker with nothing to read."""
-        if self.app.unassigned and not self._is_rebalancing:
+        if self.app.unassigned and not self._is_halted:
             self._fetched_s = time.monotonic()
         return time.monotonic() - self._fetched_s
 
@@ -91,13 +91,13 @@ class Consumer(stock.Consumer):
         return Thread(self, loop=self.loop, beacon=self.beacon)
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
-        self._is_rebalancing = True
+        self._is_halted = True
         await self.app.owner.hand_back()
         await super().on_partitions_revoked(revoked)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self.app.owner.tenure = None
-        self._is_rebalancing = False
+        self._is_halted = False
         await super().on_partitions_assigned(assigned, generation_id)
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
@@ -125,12 +125,13 @@ class Consumer(stock.Consumer):
         await self._thread.call_thread(try_commit)
 
     async def leave_group(self) -> None:
+        self._is_halted = True
         await self._thread.call_thread(self._thread._ensure_consumer().stop)
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> dict[TP, list[Any]]:
         owner = self.app.owner
         try:
-            if self._is_rebalancing:
+            if self._is_halted:
                 await asyncio.sleep(_FETCH_WAIT_MS / 1000)
                 return {}
             if must_seek := (tenure := owner.tenure) is None:
@@ -139,21 +140,22 @@ class Consumer(stock.Consumer):
             batches = await self._thread.call_thread(self._fetch, tenure, must_seek)
         except Exception as error:
             owner.fail(error)
-            raise
+            self._is_halted = True
+            return {}
         self._fetched_s = time.monotonic()
         return {TP(*batch.partition): [batch] for batch in batches}
 
     async def _fetch(self, tenure: object, must_seek: bool) -> list[Batch]:
         """Runs on the consumer's thread, where a rebalance can begin only during an `await` that waits."""
         consumer = self._thread._ensure_consumer()
-        if self._is_rebalancing or self.app.owner.tenure is not tenure:
+        if self._is_halted or self.app.owner.tenure is not tenure:
             return []
         for partition, offset in self._positions.items() if must_seek else ():
             consumer.seek(aiokafka.TopicPartition(*partition), offset)
         fetched = {}
         with suppress(aiokafka.errors.NoOffsetForPartitionError):  # a new assignment, before our seek
             fetched = await consumer.getmany(timeout_ms=_FETCH_WAIT_MS)
-        if self._is_rebalancing or self.app.owner.tenure is not tenure:
+        if self._is_halted or self.app.owner.tenure is not tenure:
             return []
         batches = []
         for partition, start in self._positions.items():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +26,8 @@ from streams.supervisor import READY
 
 log = logging.getLogger(__name__)
 
+# A thread that comes back from SQL or the network waits this long for one that is computing. Python's is 5 ms.
+_SWITCH_S = 0.001
 _CLOSE_S = 6
 _LEAVE_GROUP_S = 2
 
@@ -33,6 +36,7 @@ def run_worker(home: Home, kafka: KafkaSettings, metrics_port: int, accept_loss:
     """Returns on SIGTERM or SIGINT. Faust's threads linger, so the caller must end the process."""
     loop = asyncio.new_event_loop()  # asyncio.run would wait for Faust's tasks to wind down, with no deadline
     asyncio.set_event_loop(loop)
+    sys.setswitchinterval(_SWITCH_S)
     store, settings = home.open_store(), home.settings
     group, views = prepare(store, kafka, accept_loss)
     intake = Intake(
@@ -73,7 +77,7 @@ async def _serve(checkpointer: Checkpointer, chores: Chores) -> None:
                 await chores.send_findings()
     finally:
         # Otherwise the partitions wait for the session to time out.
-        with suppress(Exception):
+        with suppress(Exception, asyncio.CancelledError):
             await asyncio.wait_for(checkpointer.app.consumer.leave_group(), _LEAVE_GROUP_S)
 
 

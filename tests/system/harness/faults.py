@@ -37,6 +37,13 @@ def freeze_worker(rig):
     frozen.send_signal(signal.SIGCONT)
 
 
+def freeze_in_transaction(rig):
+    """Holds the store's write lock past the group's timeout. PostgreSQL breaks it, and SQLite waits."""
+    frozen = rig.spring("in_transaction", signal.SIGSTOP)
+    rig.wait(rig.site.kafka.session_timeout_s + 12)
+    frozen.send_signal(signal.SIGCONT)
+
+
 def remove_and_add_worker(rig):
     worker = rig.random.choice([worker for worker in rig.site.workers if worker.process])
     rig.site.workers.remove(worker)
@@ -83,6 +90,7 @@ FAULTS = {
     "kill a worker": kill_worker,
     **{f"kill {trap.replace('_', ' ')}": partial(kill_at, trap) for trap in CHECKPOINT_TRAPS + OUTBOX_TRAPS},
     "freeze a worker": freeze_worker,
+    "freeze in a transaction": freeze_in_transaction,
     "remove and add a worker": remove_and_add_worker,
     "kill the broker for seconds": partial(kill_broker, 3),
     "kill the broker for minutes": partial(kill_broker, 125),

@@ -2,6 +2,9 @@
 
 import os
 import signal
+import threading
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from streams.cli.app import main
@@ -10,15 +13,27 @@ from streams.kafka.publisher import Publisher
 from streams.steps import pipeline
 from streams.steps.recordings import Recordings
 from streams.store import outbox, partitions
+from streams.store.database import Store
 from streams.store.tables.pipeline import partitions as partitions_table
+
+# Held through every write, so that a freeze catches a transaction open only at the traps that mean it to.
+writing_turn = threading.RLock()
+
+
+@contextmanager
+def writing_in_turn(store, writing=Store.writing):
+    with writing_turn, writing(store) as ledger:
+        yield ledger
 
 
 def spring(trap):
     for action in (signal.SIGKILL, signal.SIGSTOP):
         armed = Path(os.environ["TRAPS"]) / f"{os.getpid()}-{trap}-{action.name}"
         if armed.exists():
-            armed.unlink()
-            os.kill(os.getpid(), action)
+            with writing_turn, suppress(FileNotFoundError):
+                armed.unlink()
+                os.kill(os.getpid(), action)
+                time.sleep(0.1)  # a stop takes a moment to reach this thread
 
 
 def trap(owner, name, before=None, after=None, only_if=lambda *arguments: True):
@@ -58,6 +73,7 @@ def die_in_mid_file():
 
 
 if __name__ == "__main__":
+    Store.writing = writing_in_turn
     trap(Intake, "take", after="before_sending")
     trap(
         Intake,
