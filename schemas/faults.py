@@ -18,7 +18,7 @@ class Trace(Schema):
     label: str
     unit: str
     times_s: tuple[int, ...]
-    """From the recording's start. A trend over several flights counts from the first one's take-off."""
+    """From the recording's start. A trend's earlier flights have negative times."""
     values: tuple[float, ...]
 
 

@@ -1,6 +1,6 @@
 """Seeded flights of any aircraft whose profile has tanks, engines and a `[cruise]` table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -25,11 +25,21 @@ DEFAULT_START = datetime(2025, 6, 1, 8, tzinfo=UTC)
 TYPICAL_GAUGE_ERROR = 0.6
 _RESERVE = 0.3  # of the wings' capacity, left at the gate
 _LONGEST_DEFAULT_S = 5400
+_NEEDS = "a tank in each wing, engines and a [cruise] table"
 _BETWEEN_FLIGHTS = timedelta(hours=7)
 
 
 def can_simulate(profile: Profile) -> bool:
-    return bool(profile.cruise and profile.fuel.tanks and profile.fuel.engines)
+    sides = {tank.side for tank in profile.fuel.tanks if not tank.held_until_kg}
+    return bool(profile.cruise and profile.fuel.engines and sides >= {"left", "right"})
+
+
+def simulable(profiles: Iterable[Profile]) -> list[Profile]:
+    """Those that can be simulated, by name."""
+    found = sorted(filter(can_simulate, profiles), key=lambda profile: profile.name)
+    if not found:
+        raise Refusal(f"there is no profile to simulate. One needs {_NEEDS}.")
+    return found
 
 
 def longest_flight_s(profile: Profile) -> int:
@@ -84,23 +94,22 @@ def simulate_fleet(
     flights_each: int = 3,
     start: datetime = DEFAULT_START,
     seed: int = 0,
+    faults: bool = True,
 ) -> Iterator[Recording]:
     """Aircraft of each type in turn. Each has one fault on its last flight, the first of them a leak, and
     every other flight loses two minutes of one engine's N1."""
-    profiles = [profile for _, profile in sorted(profiles_by_name.items()) if can_simulate(profile)]
-    if not profiles:
-        raise Refusal("no profile can be simulated. One needs tanks, engines and a [cruise] table.")
+    profiles = simulable(profiles_by_name.values())
     for number in range(aircraft):
         profile = profiles[number % len(profiles)]
         for flight in range(flights_each):
             rng = np.random.default_rng([seed, number, flight])
             airborne_s = min(int(rng.integers(3600, 4800)), longest_flight_s(profile))
-            faults = [_showcase(profile.fuel, number)] if flight == flights_each - 1 else []
+            own = [_showcase(profile.fuel, number)] if faults and flight == flights_each - 1 else []
             if flight % 2 == 0 and (n1 := profile.fuel.engines[0].n1):
-                faults.append(injected.Gap((n1,), start_s=TAKEOFF_S + airborne_s - 700, duration_s=120))
+                own.append(injected.Gap((n1,), start_s=TAKEOFF_S + airborne_s - 700, duration_s=120))
             yield simulate_flight(
                 profile,
-                faults=faults,
+                faults=own,
                 seed=int(rng.integers(2**32)),
                 tail=f"SIM-{number + 1:03}",
                 start=start + flight * _BETWEEN_FLIGHTS + timedelta(minutes=17 * number),
@@ -127,9 +136,7 @@ def _showcase(fuel: FuelSystem, number: int) -> injected.Injected:
 
 def _cruise(profile: Profile) -> Cruise:
     if not (profile.cruise and can_simulate(profile)):
-        raise Refusal(
-            f"the profile {profile.name} needs tanks, engines and a [cruise] table to be simulated."
-        )
+        raise Refusal(f"the profile {profile.name} needs {_NEEDS} to be simulated.")
     return profile.cruise
 
 

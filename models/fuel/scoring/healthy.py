@@ -22,6 +22,7 @@ NUISANCE_SHARE = 0.1  # of flights, for each nuisance
 
 @dataclass(frozen=True)
 class HealthyTrial:
+    flights: int
     checked_h: float
     """The hours in which the leak check ran."""
     leaks: int
@@ -71,6 +72,7 @@ def try_healthy(recording: Recording, profile: Profile, settings: FuelSettings) 
         fault.id for report in reports for fault in report.faults if fault.kind in ("leak", "engine_leak")
     }
     return HealthyTrial(
+        flights=len(last),
         checked_h=sum(report.flight.airborne_s * report.flight.check("leak").coverage for report in last)
         / 3600,
         leaks=len(leaks),

@@ -37,7 +37,9 @@ def _with_lines(symptoms: list[Symptom], diagnosed: list[Symptom]) -> list[Sympt
     for new in diagnosed:
         leak = next((each for each in symptoms if each.key == "loss" and each.kind == "leak"), None)
         if new.kind == "pipeline" and leak and leak.tank == new.tank:
-            evidence = f"{new.evidence} The tank is losing about {leak.rate_kg_h:,.0f} kg/h, {leak.lost_kg:,.0f} kg so far."
+            evidence = (
+                f"{new.evidence} It loses about {leak.rate_kg_h:,.0f} kg/h; {leak.lost_kg:,.0f} kg lost."
+            )
             new = replace(
                 new, evidence=evidence, rate_kg_h=leak.rate_kg_h, lost_kg=leak.lost_kg, trace=leak.trace
             )

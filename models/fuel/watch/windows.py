@@ -12,7 +12,7 @@ import numpy as np
 
 from models.flight.ticks import Ticks
 from models.fuel.watch.account import BURN, DOUBTS, HISTORY_TICKS, UNEXPLAINED, Entries, plumbing_of
-from models.fuel.watch.tolerance import Tolerance, wander_kg
+from models.fuel.watch.tolerance import Tolerance, wander
 from schemas.arrays import Counts, Mask, Samples, Series
 
 _SPANS = np.array([
@@ -58,14 +58,14 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
     starts = np.concatenate([np.maximum(ends - _SPANS, 0), 0 * ends], axis=1)  # the last is the whole flight
     now = columns[:, -entries.count :, None]
     change = now - columns.take(starts, axis=1)
-    tolerance = Tolerance.over(change, now, plumbing, margin)
+    tolerance = Tolerance.over(change, now, ticks.levels_kg, plumbing, margin)
     signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])  # in the order of `Alarm`
     net = signed - change[DOUBTS]
 
     alarms = np.zeros((len(Alarm) + len(change[plumbing.excess]), *starts.shape), bool)
     in_total = net[::2] + net[1::2] - SHARED_METER_BIAS * change[BURN]
     if (in_total > margin * plumbing.side_accuracy_kg).any():
-        alarms[[Alarm.LOSS, Alarm.GAIN]] = in_total > tolerance.in_total_kg()
+        alarms[[Alarm.LOSS, Alarm.GAIN]] = in_total > _FACTORS[::2] * tolerance.in_total_kg()
         alarms[Alarm.LOSS] &= _is_steady(
             _second_half(columns, starts, ends).sum(axis=0), signed[0] + signed[1]
         )
@@ -108,9 +108,9 @@ def _on_one_side(
     found[:2] &= _is_steady(half[0] - half[1], signed[0] - signed[1])
     found[:2] &= _is_steady(half[0] + half[1], signed[0] + signed[1]) | (from_centre[:2] != 0)
     ticks, windows = np.nonzero(found.any(axis=0))
-    wandered_kg = np.full(starts.shape, np.inf)
-    wandered_kg[ticks, windows] = wander_kg(columns, starts[ticks, windows], ends[ticks, 0])
-    return found & (evidence_kg > tolerance.between_sides_kg(wandered_kg))
+    wandered = np.full(starts.shape, np.inf)
+    wandered[ticks, windows] = wander(columns, starts[ticks, windows], ends[ticks, 0], plumbing)
+    return found & (evidence_kg > tolerance.between_sides_kg(wandered))
 
 
 def _second_half(columns: Samples, starts: Counts, ends: Counts) -> Samples:

@@ -1,0 +1,108 @@
+"""A loss too slow for one flight to show, found as a lasting rise over an aircraft's flights.
+
+An aircraft's gauges and flowmeters err in much the same way on every flight, so it is compared with its own
+earlier flights. A loss that was there from the first of them cannot be told from that error.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from schemas.arrays import Series
+from schemas.faults import Fault, Trace
+from schemas.flights import Flight
+
+RECENT_FLIGHTS = 120
+LEAST_BEFORE, LEAST_AFTER = 8, 5
+LEAST_FLIGHT_S = 1800  # in a shorter flight, the gauges' error swamps the rate
+STANDARD_ERRORS = 5.0  # high, since every flight tries every split again
+PLACES = {"left": "left wing", "right": "right wing", "tanks": "tanks"}
+_LEAST_SCATTER_KG_H = 3.0
+_MEDIAN_ERROR = 1.25  # a median's standard error, in those of a mean
+
+
+@dataclass(frozen=True)
+class Rise:
+    first: int
+    rate_kg_h: float
+
+
+def slow_loss_ids(tail: str) -> list[str]:
+    return [_id(tail, side) for side in PLACES]
+
+
+def slow_losses(flights: Sequence[Flight], least_kg_h: float) -> list[Fault]:
+    """`flights` are one aircraft's, oldest first."""
+    faults = []
+    for side in PLACES:
+        usable = [
+            (flight.takeoff, flight)
+            for flight in flights
+            if flight.takeoff and side in flight.unexplained_kg_h and flight.airborne_s >= LEAST_FLIGHT_S
+        ]
+        rates_kg_h = np.array([flight.unexplained_kg_h[side] for _, flight in usable])
+        if rise := find_rise(rates_kg_h, least_kg_h):
+            faults.append(_fault(side, usable, rise))
+    return faults
+
+
+def find_rise(rates_kg_h: Series, least_kg_h: float) -> Rise | None:
+    """Medians judge the best split, so that a few flights with the APU running make no trend."""
+    count = len(rates_kg_h)
+    splits = np.arange(LEAST_BEFORE, count - LEAST_AFTER + 1)
+    if not len(splits):
+        return None
+    shortfalls = (rates_kg_h.mean() - rates_kg_h).cumsum()[splits - 1]
+    first = int(splits[(shortfalls / np.sqrt(splits * (count - splits))).argmax()])
+    before, after = rates_kg_h[:first], rates_kg_h[first:]
+    usual_kg_h, now_kg_h = np.median(before), np.median(after)
+    rise_kg_h = float(now_kg_h - usual_kg_h)
+    deviations = np.abs(np.concatenate([before - usual_kg_h, after - now_kg_h]))
+    scatter_kg_h = max(np.quantile(deviations, 0.68), _LEAST_SCATTER_KG_H)
+    error_kg_h = _MEDIAN_ERROR * scatter_kg_h * np.sqrt(1 / len(before) + 1 / len(after))
+    # A gauge that read high and was put right also rises, but only to zero.
+    goes_on = np.median(after[-LEAST_AFTER:]) > max(usual_kg_h + rise_kg_h / 2, 0)
+    return (
+        Rise(first, rise_kg_h)
+        if goes_on and rise_kg_h >= max(least_kg_h, STANDARD_ERRORS * error_kg_h)
+        else None
+    )
+
+
+def _id(tail: str, side: str) -> str:
+    return f"{tail}-slow-loss-{side}"
+
+
+def _fault(side: str, flights: list[tuple[datetime, Flight]], rise: Rise) -> Fault:
+    (onset, first), since = flights[rise.first], flights[rise.first :]
+    lost_kg = round(rise.rate_kg_h * sum(flight.airborne_s for _, flight in since) / 3600)
+    trace = Trace(
+        label="unexplained loss on each flight",
+        unit="kg/h",
+        times_s=tuple(first.takeoff_s + round((takeoff - onset).total_seconds()) for takeoff, _ in flights),
+        values=tuple(flight.unexplained_kg_h[side] for _, flight in flights),
+    )
+    return Fault(
+        id=_id(first.tail, side),
+        tail=first.tail,
+        fleet=first.fleet,
+        flight=first.id,
+        recording=first.recording,
+        source=first.source,
+        kind="leak",
+        place=PLACES[side],
+        severity="warning",
+        onset_s=first.takeoff_s,
+        detected_s=first.landing_s,
+        onset=onset,
+        lost_kg=lost_kg,
+        evidence=(
+            f"{PLACES[side]} slow loss, about {rise.rate_kg_h:,.0f} kg/h more over {len(since)} flights since "
+            f"{onset:%Y-%m-%d} than over the {rise.first} before. A seep would do this, and so would a changed "
+            "gauge or flowmeter."
+        ),
+        rate_kg_h=round(rise.rate_kg_h),
+        trace=trace,
+    )
