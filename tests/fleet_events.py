@@ -1,8 +1,11 @@
-"""Short ways to write one fleet's maintenance events."""
+"""Short ways to write one fleet's maintenance events, and to count them without a store."""
 
+from collections import defaultdict
 from itertools import count
 
-from models.reliability.months import add_months
+from models.reliability.entries import Entry, entry_fields
+from models.reliability.months import add_months, month_of
+from models.reliability.tally import MonthRecords, tally_month
 from schemas.events import FLEET_MESSAGE
 
 _numbers = count()
@@ -34,3 +37,14 @@ def monthly_totals(delays, first_month="2020-01", **fields):
         for step, number in enumerate(delays)
         if number is not None
     ]
+
+
+def tally_events(events, settings):
+    records = defaultdict(lambda: MonthRecords(entries=[], totals=[]))
+    for one in events:
+        month = records[month_of(one.time)]
+        if one.kind == "monthly_totals":
+            month.totals.append(one)
+        else:
+            month.entries.append(Entry(*entry_fields(one)))
+    return {month: tally_month(records[month], settings) for month in sorted(records)}

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from models.reliability.entries import DEFECT_KINDS, VOID, Entry, entry_fields
+from models.reliability.entries import DEFECT_KINDS, VOID, Entry
 from models.reliability.interruptions import charged
-from models.reliability.months import add_months, month_of
-from schemas.events import ChapterTotals, Event, MonthlyTotals
+from schemas.events import ChapterTotals, MonthlyTotals
 from schemas.reliability import HoursSource
 from schemas.settings.reliability import ReliabilitySettings
 
@@ -100,23 +99,6 @@ def tally_month(records: MonthRecords, settings: ReliabilitySettings) -> Tally |
         tally = _from_events(records, by_kind, settings)
     left_out = Counter(tally.left_out) + Counter(voided=len(by_kind[VOID]))
     return replace(tally, left_out=dict(sorted(left_out.items())), parts_digest=records.parts_digest)
-
-
-def tally_events(events: Iterable[Event], settings: ReliabilitySettings) -> dict[str, Tally]:
-    """By month, for one fleet's standing events when they are all at hand."""
-    entries: defaultdict[str, list[Entry]] = defaultdict(list)
-    totals: defaultdict[str, list[MonthlyTotals]] = defaultdict(list)
-    for event in events:
-        if isinstance(event, MonthlyTotals) and not event.void:
-            totals[month_of(event.time)].append(event)
-        else:
-            entries[month_of(event.time)].append(Entry(*entry_fields(event)))
-    tallies = {}
-    for month in sorted({*entries, *totals}):
-        later = [entry for entry in entries[add_months(month, 1)] if entry.kind == "cancellation"]
-        if tally := tally_month(MonthRecords(entries[month], totals[month], (), later), settings):
-            tallies[month] = tally
-    return tallies
 
 
 def _from_events(

@@ -100,7 +100,7 @@ def _update(
     }
     revision = Revision()
     recounted = {
-        month: tally and as_stored(month, tally, before.get(month), rules, now_s, may_restate=same_rules)
+        month: as_stored(month, tally, before.get(month), rules, now_s, may_restate=same_rules)
         for month, tally in recount(revision, ledger, fleet, before, due, rules).items()
     }
     history = {month: stored for month, stored in sorted((before | recounted).items()) if stored}

@@ -71,13 +71,15 @@ def recount(
 
 def as_stored(
     month: str,
-    tally: Tally,
+    tally: Tally | None,
     old: StoredMonth | None,
     settings: ReliabilitySettings,
     now_s: float,
     *,
     may_restate: bool,
-) -> StoredMonth:
+) -> StoredMonth | None:
+    if tally is None:
+        return None
     closed = closing_s(month, settings.closes_after_days) <= now_s
     if old and old.tally.figures == tally.figures:
         return replace(old, tally=tally, closed=closed)

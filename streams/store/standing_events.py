@@ -13,7 +13,7 @@ from models.reliability.entries import COUNTED_KINDS, PART_KINDS, Entry
 from models.reliability.months import add_months, end_of, start_of
 from models.reliability.tally import MonthRecords
 from schemas.dead_letters import DeadLetter
-from schemas.events import FLEET_MESSAGE, Event, MonthlyTotals, Replacement
+from schemas.events import FLEET_MESSAGE, Installation, MonthlyTotals, Removal, ShopFinding
 from streams.store.ledger import Ledger, in_chunks
 from streams.store.tables.flights import flights
 from streams.store.tables.pipeline import rejects
@@ -49,11 +49,11 @@ def month_entries(ledger: Ledger, fleet: str, month: str, kinds: Sequence[str]) 
         return list(map(Entry._make, result.cursor.fetchall()))
 
 
-def part_events(ledger: Ledger, fleet: str) -> list[Event]:
+def part_events(ledger: Ledger, fleet: str) -> list[Installation | Removal | ShopFinding]:
     """Installations, removals and shop findings, by time."""
     documents = ledger.connection.scalars(select(events.c.document).where(*_standing(fleet, PART_KINDS)))
     messages = map(FLEET_MESSAGE.validate_json, documents)
-    found = [message for message in messages if not isinstance(message, Replacement)]
+    found = [message for message in messages if isinstance(message, Installation | Removal | ShopFinding)]
     return sorted(found, key=lambda event: (event.time, event.id))
 
 

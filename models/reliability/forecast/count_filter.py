@@ -64,7 +64,7 @@ def filter_forecasts(
         (lag,) = horizons
         lagged[lag:] = signs
     loadings = np.zeros((len(lagged), SIGNS.start + lagged.shape[1]))
-    loadings[:, LEVEL] = 1
+    loadings[:, [LEVEL, SWING]] = 1
     loadings[:, SEASON] = np.eye(12)[[history.calendar_month(row) for row in range(len(lagged))]]
     loadings[:, SIGNS] = lagged
     filters = _Filters(bank, np.log((history.interruptions[0] + 0.5) / history.departures[0]))
@@ -108,8 +108,6 @@ class _Filters:
         self._covariances[:, : SIGNS.start, : SIGNS.start] += self._renewal
 
     def observe(self, loading: Floats, interruptions: float, departures: float) -> None:
-        loading = loading.copy()
-        loading[SWING] = 1
         shared = self._covariances @ loading
         variance = shared @ loading + self._noise
         expected = departures * np.exp(np.minimum(self._means @ loading, 0))
@@ -125,9 +123,9 @@ class _Filters:
         self._covariances -= shared[:, :, None] * (shared * (resolved / variance)[:, None])[:, None, :]
 
     def forecast(self, loadings: Floats, horizons: Sequence[int]) -> Floats:
-        swings = self._means[:, [SWING]] * self._memory ** np.array(horizons)
+        faded = self._means[:, [SWING]] * (1 - self._memory ** np.array(horizons))
         return np.asarray(
-            np.exp(softmax(self._log_priors + self._log_likelihoods) @ (self._means @ loadings.T + swings))
+            np.exp(softmax(self._log_priors + self._log_likelihoods) @ (self._means @ loadings.T - faded))
         )
 
 

@@ -50,4 +50,4 @@ def _fit_and_forecast(history: History, rows: int) -> Floats:
         learning_rate=LEARNING_RATE,
         momentum=MOMENTUM,
     )
-    return np.clip(mean + scale * network.outputs(inputs), targets.min(), targets.max())
+    return np.asarray(np.clip(mean + scale * network.outputs(inputs), targets.min(), targets.max()))

@@ -3,9 +3,8 @@ import pytest
 from models.reliability.alert_levels import alert_level, poisson_limit
 from models.reliability.months import months_from
 from models.reliability.rates import FleetMonth, monthly_rates
-from models.reliability.tally import tally_events
 from schemas.settings.reliability import AlertLevelSettings, ReliabilitySettings
-from tests.fleet_events import delay, event, flying
+from tests.fleet_events import delay, event, flying, tally_events
 
 YEAR = months_from("2024-03", "2025-02")
 

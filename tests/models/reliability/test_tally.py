@@ -1,8 +1,7 @@
 import pytest
 
-from models.reliability.tally import tally_events
 from schemas.settings.reliability import ReliabilitySettings
-from tests.fleet_events import delay, event, flying, totals
+from tests.fleet_events import delay, event, flying, tally_events, totals
 
 
 def march(*events, **settings):

@@ -1,6 +1,6 @@
-from models.reliability.tally import tally_events
 from models.simulation.maintenance import FleetCharacter, simulate_events, simulate_months
 from schemas.settings.reliability import ReliabilitySettings
+from tests.fleet_events import tally_events
 
 FLEET = {"tails": 10, "first_month": "2024-01", "months": 12}
 

@@ -3,10 +3,9 @@ import pytest
 
 from models.reliability.forecast.history import learnable
 from models.reliability.forecast.issue import backtest_mdr, forecast_mdr
-from models.reliability.tally import tally_events
 from models.simulation.maintenance import simulate_events
 from schemas.settings.reliability import ReliabilitySettings
-from tests.fleet_events import event, monthly_totals, totals
+from tests.fleet_events import event, monthly_totals, tally_events, totals
 
 
 def months_of(events):
