@@ -11,11 +11,10 @@ from schemas.alerts import Alert
 from schemas.faults import Fault
 from schemas.flights import Flight
 from schemas.recordings import RecordingSummary
-from schemas.reliability import Rate, RepeatDefect
 from streams.store.ledger import Ledger, in_chunks
-from streams.store.tables.alerts import alerts
+from streams.store.tables.alerts import aircraft, alerts
 from streams.store.tables.flights import faults, flights, recordings
-from streams.store.tables.reliability import rates, repeats
+from streams.store.tables.reliability import rates
 
 _FETCH_ROWS = 2000
 
@@ -32,11 +31,11 @@ class Period:
 
 
 def fleet_names(ledger: Ledger) -> list[str]:
-    """A flight with a date gives its fleet a rate, so only the others need be looked at."""
+    """Without reading the flights, of which there can be millions."""
     names = union(
         select(rates.c.fleet).where(~rates.c.withdrawn),
         select(faults.c.fleet).where(~faults.c.withdrawn),
-        select(flights.c.fleet).where(~flights.c.withdrawn, flights.c.takeoff.is_(None)),
+        select(aircraft.c.fleet).where(~aircraft.c.withdrawn, aircraft.c.fleet.is_not(None)),
     )
     return sorted(ledger.connection.scalars(names))
 
@@ -51,14 +50,6 @@ def latest_takeoff(ledger: Ledger, fleet: str) -> datetime | None:
     query = select(flights.c.takeoff).filter_by(fleet=fleet, withdrawn=False)
     dated = query.where(flights.c.takeoff.is_not(None))
     return ledger.connection.scalar(dated.order_by(flights.c.takeoff.desc()).limit(1))
-
-
-def rates_since(ledger: Ledger, fleet: str, month: str) -> list[Rate]:
-    return ledger.find(Rate, rates.c.month >= month, fleet=fleet)
-
-
-def repeats_since(ledger: Ledger, fleet: str, month: str) -> list[RepeatDefect]:
-    return ledger.find(RepeatDefect, repeats.c.month >= month, fleet=fleet)
 
 
 def flights_in(ledger: Ledger, fleet: str, period: Period) -> Iterator[Flight]:

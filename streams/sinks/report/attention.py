@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from schemas.alerts import rank
+from schemas.alerts import Alert, rank
 from schemas.base import Severity
 from streams.cli.terminal import counted
 from streams.sinks.report import wording
-from streams.sinks.report.contents import FaultCase, Fleet, Report
+from streams.sinks.report.contents import FaultCase, Fleet, Report, anchor_of
 from streams.sinks.report.reliability import Exceedance
 from streams.sinks.report.wording import month_name, percent, some_of
 
@@ -27,9 +27,12 @@ def concerns(report: Report) -> list[Concern]:
     found = [
         *(_fault(case) for case in report.faults if case.is_open),
         *(concern for fleet in report.fleets for concern in _unchecked_flights(fleet)),
-        *_data_trouble(report),
-        *(concern for fleet in report.fleets for concern in _reliability(fleet)),
+        *_unchecked_recordings(report),
     ]
+    if report.open_alerts is None:
+        found += (concern for fleet in report.fleets for concern in _as_the_month_ended(fleet))
+    else:
+        found += map(_alert, report.open_alerts)
     return sorted(found, key=lambda concern: -rank(concern.severity))
 
 
@@ -50,16 +53,23 @@ def _unchecked_flights(fleet: Fleet) -> Iterator[Concern]:
         yield Concern("warning", fleet.name, headline, detail, CHECKS_ANCHOR)
 
 
-def _data_trouble(report: Report) -> Iterator[Concern]:
+def _unchecked_recordings(report: Report) -> Iterator[Concern]:
     if report.unchecked_count:
         headline = f"{counted(report.unchecked_count, 'recording')} not checked to the end"
         detail = "Set aside, cut short, or fitting no aircraft profile."
         yield Concern("warning", "Recordings", headline, detail, CHECKS_ANCHOR)
-    for alert in report.data_alerts:
-        yield Concern(alert.severity, alert.tail or "", alert.summary, alert.detail, CHECKS_ANCHOR)
 
 
-def _reliability(fleet: Fleet) -> Iterator[Concern]:
+def _alert(alert: Alert) -> Concern:
+    subject = alert.tail or alert.fleet or ""
+    headline = wording.sentence(alert.summary.removeprefix(subject).lstrip(":, "))
+    if (ata := alert.finding.get("ata")) and (chapter := wording.chapter_name(ata)):
+        headline = headline.replace(f"ATA {ata}", f"ATA {ata} {chapter}")
+    anchor = anchor_of("fleet", alert.fleet or "") if alert.family == "reliability" else CHECKS_ANCHOR
+    return Concern(alert.severity, subject, headline, alert.detail, anchor)
+
+
+def _as_the_month_ended(fleet: Fleet) -> Iterator[Concern]:
     reliability = fleet.reliability
     yield from (_exceedance(fleet, exceedance) for exceedance in reliability.exceedances)
     if missing := [one for one in reliability.forecasts if one.target and one.mdr < one.target]:
@@ -69,7 +79,11 @@ def _reliability(fleet: Fleet) -> Iterator[Concern]:
         yield Concern("warning", fleet.name, headline, detail, fleet.anchor)
     if repeats := sorted({f"{repeat.tail} (ATA {repeat.ata})" for repeat in reliability.repeats}):
         yield Concern(
-            "info", fleet.name, counted(len(repeats), "repeat defect"), f"{some_of(repeats)}.", fleet.anchor
+            "warning",
+            fleet.name,
+            counted(len(repeats), "repeat defect"),
+            f"{some_of(repeats)}.",
+            fleet.anchor,
         )
 
 

@@ -97,6 +97,7 @@ def is_trend(trace: Trace) -> bool:
 def fault_chart(fault: Fault, trace: Trace) -> str:
     axes = _axes(_HALF_IN)
     times_s = np.array(trace.times_s)
+    axes.axhline(0, color=_GREY, linewidth=0.6)  # keeps a steady error from looking like wild swings
     if is_trend(trace):
         axes.plot(times_s / 86_400, trace.values, "o-", color=_BLUE)
         axes.set_xlabel("days from the first of these flights")

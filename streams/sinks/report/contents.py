@@ -36,7 +36,7 @@ class FaultCase:
 
     @property
     def anchor(self) -> str:
-        return _anchor("fault", self.fault.id)
+        return anchor_of("fault", self.fault.id)
 
     @property
     def urgency(self) -> tuple[bool, int, float]:
@@ -58,7 +58,7 @@ class Fleet:
 
     @property
     def anchor(self) -> str:
-        return _anchor("fleet", self.name)
+        return anchor_of("fleet", self.name)
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ class Report:
     written: datetime
     is_simulated: bool
     fleets: list[Fleet]
-    data_alerts: list[Alert]
-    """The open ones. They tell of the present, so the report of a named month has none."""
+    open_alerts: list[Alert] | None
+    """Other than those on fuel. They tell of the present, so the report of a named month does without."""
     repairs: list[RepairExample]
     unchecked_count: int
     unchecked: list[RecordingSummary]
@@ -96,10 +96,14 @@ def read_report(ledger: Ledger, now: datetime, fleet: str | None = None, month: 
             if month and names
             else "the store has nothing to report yet. `qarwatch run` loads files."
         )
-    alerts = [] if month else ledger.find(Alert, family="data", is_open=True)
-    alerts = [alert for alert in alerts if not fleet or alert.fleet in (fleet, None)]
+    alerts = None if month else _open_alerts(ledger, fleet)
     repairs = _repairs(ledger, fleet, month)
     return Report(now, has_source(ledger, DEMO_SOURCE), fleets, alerts, repairs, count, unchecked)
+
+
+def _open_alerts(ledger: Ledger, fleet: str | None) -> list[Alert]:
+    alerts = ledger.find(Alert, family=["data", "reliability"], is_open=True)
+    return [alert for alert in alerts if not fleet or alert.fleet in (fleet, None)]
 
 
 def _repairs(ledger: Ledger, fleet: str | None, month: str | None) -> list[RepairExample]:
@@ -113,12 +117,10 @@ def _repairs(ledger: Ledger, fleet: str | None, month: str | None) -> list[Repai
 
 
 def _read_fleet(ledger: Ledger, name: str, asked: str | None, now: datetime) -> Fleet:
-    month = asked or reporting.latest_month(ledger, name) or month_of(now)
-    if asked:
-        period = Period(start_of(month), end_of(month))
-    else:
-        # Recordings may end before the maintenance records do.
-        period = Period(start_of(min(month, month_of(reporting.latest_takeoff(ledger, name) or now))))
+    last_flown = month_of(reporting.latest_takeoff(ledger, name) or now)
+    month = asked or reporting.latest_month(ledger, name) or last_flown
+    # Recordings may end before the maintenance records do.
+    period = Period(start_of(month), end_of(month)) if asked else Period(start_of(min(month, last_flown)))
     return Fleet(
         name,
         read_reliability(ledger, name, month, and_later=not asked),
@@ -128,5 +130,5 @@ def _read_fleet(ledger: Ledger, name: str, asked: str | None, now: datetime) -> 
     )
 
 
-def _anchor(kind: str, name: str) -> str:
+def anchor_of(kind: str, name: str) -> str:
     return f"{kind}-{sha256(name.encode()).hexdigest()[:10]}"

@@ -8,8 +8,8 @@ from itertools import count, takewhile
 from models.reliability.months import add_months, months_from
 from schemas.components import Component
 from schemas.reliability import Forecast, Measure, Rate, RepeatDefect
+from streams.store.alerts import from_month
 from streams.store.ledger import Ledger
-from streams.store.reporting import rates_since, repeats_since
 
 MONTHS_SHOWN = 13
 
@@ -120,7 +120,7 @@ def read_reliability(ledger: Ledger, fleet: str, month: str, *, and_later: bool)
         month=month,
         rates={
             (rate.ata, rate.month): rate
-            for rate in rates_since(ledger, fleet, first)
+            for rate in from_month(ledger, Rate, fleet, first)
             if and_later or rate.month <= month
         },
         forecasts=[one for one in forecasts if (one.current if and_later else one.as_of == month)],
@@ -129,6 +129,8 @@ def read_reliability(ledger: Ledger, fleet: str, month: str, *, and_later: bool)
             for one in forecasts
             if one.horizon == 1 and one.actual is not None and first <= one.month <= month
         ],
-        repeats=[one for one in repeats_since(ledger, fleet, month) if and_later or one.month == month],
+        repeats=[
+            one for one in from_month(ledger, RepeatDefect, fleet, month) if and_later or one.month == month
+        ],
         components=sorted(ledger.find(Component, fleet=fleet), key=lambda one: -(one.expected_removals or 0)),
     )
