@@ -20,6 +20,15 @@ from streams.sources.options import ReadOptions
 from streams.sources.reading import read_recording
 
 BLOCK_LENGTHS_S = (1, 64, 512)
+HEALTHY_HEADINGS = [
+    "data",
+    "flights",
+    "hours checked",
+    "false leaks",
+    "per 1,000 h",
+    "other findings",
+    "crew alarms",
+]
 
 
 @dataclass
@@ -92,16 +101,7 @@ def print_scores(scores: Scores, data: str) -> None:
             headings, map(astuple, leak_rows(scores.leaks)), f"Fuel lost before a leak is flagged, in {data}"
         )
     if scores.healthy:
-        headings = [
-            "data",
-            "flights",
-            "hours checked",
-            "false leaks",
-            "per 1,000 h",
-            "other findings",
-            "crew alarms",
-        ]
-        print_table(headings, map(astuple, scores.healthy_rows()), "Flights with no leak")
+        print_table(HEALTHY_HEADINGS, map(astuple, scores.healthy_rows()), "Flights with no leak")
     if rows := confusion_rows(scores.verdicts):
         answers = list(dict.fromkeys(answer for row in rows for answer in row.answers))
         right = sum(row.right for row in rows) / len(scores.verdicts)

@@ -7,7 +7,8 @@ import numpy as np
 from models.flight.ticks import Ticks
 from schemas.arrays import Mask, Series
 
-HIGH_BY = 0.12  # healthy sisters differ by up to 6 % under power, and bleed air adds a little
+SISTERS_DIFFER_BY = 0.06  # when healthy and under power
+HIGH_BY = 0.15  # leaves room for bleed air and the meters too
 _FLOW_POWER = 3  # flow rises about as the cube of N1
 _SURELY_RUNNING_N1 = 40  # a windmilling fan turns slower
 _UNDER_POWER_N1 = 60  # near idle, healthy sisters differ by 20 %

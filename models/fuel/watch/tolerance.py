@@ -89,7 +89,7 @@ def wander(columns: Samples, starts: Counts, ends: Counts, plumbing: Plumbing) -
 
     A leak bends a true gauge's account once. A poor gauge bends it all the time, so it earns less trust.
     """
-    probes = np.rint(starts[:, None] + (ends - starts)[:, None] * _PROBES).astype(np.int64)
+    probes = starts[:, None] + np.rint((ends - starts)[:, None] * _PROBES).astype(np.int64)
     sides = columns[UNEXPLAINED][:, np.maximum(probes, 0)] / plumbing.side_accuracy_kg
     has_past = (probes[:, 0] > 0) & (ends - probes[:, 0] <= HISTORY_TICKS)
     is_long = (starts > 0) & (ends - starts >= LONG_WINDOW_TICKS)

@@ -12,7 +12,8 @@ import numpy as np
 
 from models.flight.ticks import Ticks
 from models.fuel.watch.account import BURN, DOUBTS, HISTORY_TICKS, UNEXPLAINED, Entries, plumbing_of
-from models.fuel.watch.tolerance import Tolerance, wander
+from models.fuel.watch.meters import SISTERS_DIFFER_BY
+from models.fuel.watch.tolerance import AT_REST, Tolerance, wander
 from schemas.arrays import Counts, Mask, Samples, Series
 
 _SPANS = np.array([
@@ -62,14 +63,16 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
     signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])  # in the order of `Alarm`
     net = signed - change[DOUBTS]
 
+    # Each test hides behind a cheaper one that it implies, since nearly every tick is healthy.
     alarms = np.zeros((len(Alarm) + len(change[plumbing.excess]), *starts.shape), bool)
     in_total = net[::2] + net[1::2] - SHARED_METER_BIAS * change[BURN]
-    if (in_total > margin * plumbing.side_accuracy_kg).any():
+    if (in_total > margin * AT_REST * plumbing.side_accuracy_kg).any():
         alarms[[Alarm.LOSS, Alarm.GAIN]] = in_total > _FACTORS[::2] * tolerance.in_total_kg()
         alarms[Alarm.LOSS] &= _is_steady(
             _second_half(columns, starts, ends).sum(axis=0), signed[0] + signed[1]
         )
-    if plumbing.has_sides and (net - signed[_OTHER_SIDE] > (least_kg := tolerance.between_sides_kg(0))).any():
+    other, least_kg = signed[_OTHER_SIDE], tolerance.between_sides_kg(0)
+    if plumbing.has_sides and (net - np.minimum(other, SHARED_BY_SIDES * other) > least_kg).any():
         alarms[: Alarm.LOSS] = _on_one_side(columns, starts, ends, change, tolerance, least_kg)
         moved_kg = np.minimum(net[:2], net[_OTHER_SIDE[2:]])
         alarms[[Alarm.FROM_LEFT, Alarm.FROM_RIGHT]] = moved_kg > tolerance.between_sides_kg()
@@ -79,7 +82,8 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
         enough_kg = np.maximum(
             ENGINE_FACTOR * tolerance.between_sides_kg(), margin * plumbing.side_accuracy_kg
         )
-        alarms[len(Alarm) :] = excess_kg - apart_kg > np.maximum(enough_kg, apart_kg)
+        thirst_kg = SISTERS_DIFFER_BY * change[BURN] / len(excess_kg)
+        alarms[len(Alarm) :] = excess_kg - apart_kg > np.maximum(enough_kg + thirst_kg, apart_kg)
     if not alarms.any():
         return None
     return Windows(starts, alarms & (ends - starts >= _SPANS[0]) & entries.entered[:, None])
