@@ -21,8 +21,9 @@ soak: $(VENV)/.test
 	$(BIN)/python -m tests.system.harness --store sqlite --seed 1
 	$(BIN)/python -m tests.system.harness --store postgresql --seed 2
 
-bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks
+bench: $(VENV)/.test $(VENV)/quix/.installed
+	$(BIN)/python -m benchmarks.throughput --quix-python $(VENV)/quix/bin/python
+	$(BIN)/python -m benchmarks.commands
 
 docs: $(VENV)/.product
 	$(BIN)/python -m schemas.asyncapi > docs/asyncapi.json
@@ -38,6 +39,11 @@ $(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[$*]'
+$(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[test]'
+	@touch $@
+
+$(VENV)/quix/.installed: benchmarks/alternatives/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	@touch $@
