@@ -35,13 +35,12 @@ class Chapter:
     rates: list[Rate | None]
     """One for each month shown."""
 
-    @property
-    def interruptions_12m(self) -> int:
-        return sum(map(interruptions, self.rates[-12:]))
+    def total_12m(self, *counts: str) -> int:
+        return sum(getattr(rate, name) or 0 for rate in self.rates[-12:] if rate for name in counts)
 
     @property
-    def write_ups_12m(self) -> int:
-        return sum((rate.crew_reports or 0) + (rate.unscheduled or 0) for rate in self.rates[-12:] if rate)
+    def interruptions_12m(self) -> int:
+        return self.total_12m("delays", "cancellations")
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,10 @@ class Reliability:
     def chapters(self) -> list[Chapter]:
         """Those that cost the most departures first."""
         chapters = [Chapter(ata, self._of_chapter(ata)) for ata in {ata for ata, _ in self.rates if ata}]
-        return sorted(chapters, key=lambda one: (-one.interruptions_12m, -one.write_ups_12m, one.ata))
+        return sorted(
+            chapters,
+            key=lambda one: (-one.interruptions_12m, -one.total_12m("crew_reports", "unscheduled"), one.ata),
+        )
 
     @cached_property
     def exceedances(self) -> list[Exceedance]:

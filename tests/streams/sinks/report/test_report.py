@@ -102,6 +102,19 @@ def test_a_missing_month_is_a_dash_and_not_a_zero(desk, report):
     assert texts(report(), ".history tr:has-text('delays') td")[-3:] == ["4", "–", "4"]
 
 
+def test_with_no_flight_hours_it_gives_counts(desk, report):
+    bare = dict.fromkeys(
+        ["flight_hours", "departures", "delays", "cancellations", "mdr", "crew_reports_per_100h"]
+    )
+    months = [("2004-01", 7), ("2004-02", 5)]
+    desk.checkpoint(
+        *(rate(month, ata=ata, crew_reports=n, **bare) for month, n in months for ata in (None, "28"))
+    )
+    page = report()
+    assert texts(page, ".history tr:has-text('Crew reports') td")[-3:] == ["–", "7", "5"]
+    assert texts(page, ".chapters tbody tr") == ["28 Fuel – – 5 12 – – – –"]
+
+
 def test_the_gravest_comes_first_and_a_handled_fault_leaves_the_list(desk, report):
     leak, false_alarm = fault(0, "N2", severity="critical", trace=TRACE), fault(1, "N3", severity="critical")
     desk.checkpoint(*history(over=["2004-02"]), fault(2), leak, false_alarm, withdrawn(fault(3, "N4")))
