@@ -1,4 +1,4 @@
-"""Repair beside the usual imputers on the real flights: python benchmarks/repair.py DATA [held-out|tuning]."""
+"""Repair beside the usual imputers on the real flights: python -m benchmarks.repair DATA [held-out|tuning]."""
 
 import copy
 import sys

@@ -1,14 +1,14 @@
 """Every channel of a stretch end to end in one array, so that a check costs the same for any number of rates."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from schemas.arrays import Counts, Samples, Series
 from schemas.losses import Cause, Codes
-from schemas.signals import Signals
+from schemas.signals import Channels, Signals
 
 LEAD = 12
 """Samples from before the stretch that open each channel's part."""
@@ -26,6 +26,7 @@ class Strip:
     causes: Codes
     starts: Counts
     """Where each channel's part starts, with the strip's length at the end."""
+    widths: Counts
     first_samples: Counts
     """The number in the recording of the sample at each start."""
     rates_hz: Series
@@ -35,25 +36,17 @@ class Strip:
 
     @classmethod
     def of(cls, signals: Signals, lead: Samples) -> Self:
-        groups = signals.channels.groups
-        sizes = [len(group.names) for group in groups]
-        widths = np.repeat([LEAD + matrix.shape[1] for matrix in signals.matrices], sizes)
-        starts = np.concatenate([[0], widths.cumsum()])
+        groups, counts = signals.channels.groups, tuple(matrix.shape[1] for matrix in signals.matrices)
+        starts, widths, group_numbers, rates_hz, phases_s = _layout(signals.channels, counts)
         values, matrices, row = np.empty(starts[-1], np.float32), [], 0
-        for size, matrix in zip(sizes, signals.matrices, strict=True):
-            part = values[starts[row] : starts[row + size]].reshape(size, -1)
-            part[:, :LEAD], part[:, LEAD:] = lead[row : row + size], matrix
+        for matrix in signals.matrices:
+            first, row = row, row + len(matrix)
+            part = values[starts[first] : starts[row]].reshape(len(matrix), -1)
+            np.concatenate([lead[first:row], matrix], axis=1, out=part)
             matrices.append(part[:, LEAD:])
-            row += size
-        firsts = np.repeat([group.index_at(signals.offset_s) - LEAD for group in groups], sizes)
-        rates_hz, phases_s = np.repeat([(group.rate_hz, group.phase_s) for group in groups], sizes, axis=0).T
-        return cls(
-            values, np.zeros(len(values), np.uint8), starts, firsts, rates_hz, phases_s, tuple(matrices)
-        )
-
-    @cached_property
-    def widths(self) -> Counts:
-        return np.diff(self.starts)
+        firsts = np.array([group.index_at(signals.offset_s) - LEAD for group in groups])[group_numbers]
+        causes = np.zeros(len(values), np.uint8)
+        return cls(values, causes, starts, widths, firsts, rates_hz, phases_s, tuple(matrices))
 
     def part(self, channel: int) -> slice:
         return slice(self.starts[channel], self.starts[channel + 1])
@@ -89,7 +82,7 @@ class Strip:
 
     def last_samples(self) -> Samples:
         """The next stretch's lead."""
-        return self.values[self.starts[1:, None] - np.arange(LEAD, 0, -1)]
+        return self.values.take(self.starts[1:, None] - np.arange(LEAD, 0, -1))
 
     def marks(self) -> Counts:
         """Each run of one cause as a row: channel, first sample, the sample after the last, cause."""
@@ -101,3 +94,15 @@ class Strip:
         opens[1:-1] |= causes[1:] != causes[:-1]
         first, last = opens[:-1], opens[1:]
         return np.array([channels[first], samples[first], samples[last] + 1, causes[first]]).T
+
+
+@lru_cache(maxsize=256)
+def _layout(
+    channels: Channels, sample_counts: tuple[int, ...]
+) -> tuple[Counts, Counts, Counts, Series, Series]:
+    """For each channel: its start, width, group, rate and phase."""
+    numbers = np.array([number for number, _ in channels.places.values()])
+    widths = LEAD + np.array(sample_counts)[numbers]
+    rates_hz = np.array([group.rate_hz for group in channels.groups], np.float64)[numbers]
+    phases_s = np.array([group.phase_s for group in channels.groups], np.float64)[numbers]
+    return np.append(0, widths.cumsum()), widths, numbers, rates_hz, phases_s

@@ -94,6 +94,8 @@ def find_frozen(
         suspect & over & (steps.take(rests.stops, mode="clip") > _CATCH_UP_FACTOR * resolutions[channels])
     )
     caught_up &= 2 * spans > before.longest[channels]
+    # A command can stop dead after a fast move, and then go on more gently.
+    caught_up &= ~(steps.take(rests.stops, mode="clip") < steps[edges[runs]])
     for rest in caught_up.nonzero()[0]:
         stop = int(rests.stops[rest])
         caught_up[rest] = _catches_up(steps[stop : ends[channels[rest]]]) and _others_move(

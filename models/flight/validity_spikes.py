@@ -48,6 +48,12 @@ def find_spikes(strip: Strip, steps: Samples, floors: Samples) -> tuple[Counts, 
     stirred += (moves & (from_return > 0) & (from_return <= _AFTER)).sum(axis=1)
     # Another spike close by stirs two steps. A real jolt, such as a landing, rings on for longer.
     likely = (stirred <= 2) & (lengths > 0) & (lengths <= _LONGEST) & (returns | (lengths == room))
+    back_at = -1
+    for leap in likely.nonzero()[0].tolist():
+        if leaps[leap] <= back_at:
+            likely[leap] = False  # the way back from one spike is not the start of another
+        else:
+            back_at = leaps[leap] + lengths[leap] - 1 + returns[leap]
     # What ends well inside the lead was judged with the stretch before.
     likely &= leaps + lengths + _AFTER >= strip.starts[channels] + LEAD
     judged = lengths + _AFTER < room

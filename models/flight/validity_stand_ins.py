@@ -34,7 +34,7 @@ def condemn_stand_ins(
 
     ends_on = np.where(strip.widths == LEAD, within, np.float32(np.nan))
     extremes = np.array([lowest, highest])
-    usual = (extremes[:, :, None] == _USUAL_FILLS).any(axis=2)
+    usual = _USUAL_FILLS.take(_USUAL_FILLS.searchsorted(extremes), mode="clip") == extremes
     all_ones = np.array(
         [lowest == _SIGNED_ALL_ONES, _is_full_scale(highest, resolutions) & (highest > peaks)]
     )
@@ -82,7 +82,7 @@ def _leapt_to(values: Samples, suspect: np.float32, continues: bool, is_fill: bo
     least = _SIGNED_LEAP if suspect == _SIGNED_ALL_ONES else _LEAP_SHARE * abs(suspect)
     leaps = (distances > least) & ~is_wrap(distances)
     # With no reading before it, a run is judged by how it ends, and a usual fill value is not believed.
-    unopened = np.isnan(neighbours[0])
+    unopened = np.isnan(neighbours[0]) & (starts > 0)
     junk = leaps[0] | (unopened & (leaps[1] | (is_fill & np.isnan(neighbours[1]) & (stops - starts > 1))))
     junk |= continues & (starts == LEAD)
     if not is_fill and suspect > 0 and (distances[:, junk] < least / 10).any():

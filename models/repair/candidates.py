@@ -46,10 +46,16 @@ class Candidate:
         if gap.is_closed:
             followed = self.follow(features[gap.start - 1 : gap.stop + 1])
             strays: Series = followed[1:-1] - followed[0] - gap.progress * (followed[-1] - followed[0])
-            return strays
+            return strays * self._belief(gap, abs(followed[-1] - followed[0]))
         return self.follow(features[gap.start : gap.stop]) + (
             -self.follow(features[gap.ends]) if gap.ends else self.level
         )
+
+    def _belief(self, gap: Gap, modelled_rise: float) -> float:
+        """The gap's ends test the model: it must not move between them much further than the channel did."""
+        allowed = 2 * abs(gap.end_values[1] - gap.end_values[0]) + 4 * self.margin
+        is_angle = gap.evidence.timeline.periods[gap.channel] > 0
+        return 1.0 if is_angle or modelled_rise <= allowed else (allowed / modelled_rise) ** 2
 
     def margin_for(self, gap: Gap) -> float:
         return float(self.margin * (max(gap.length / self.length, 0.5) ** 0.5 if gap.ends else 1))

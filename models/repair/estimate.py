@@ -8,12 +8,15 @@ import numpy as np
 
 from models.repair.candidates import Candidate, Effort, bulge, fit_candidates
 from models.repair.evidence import Gap
-from models.repair.gap_lssvm import P
 from models.repair.own_shape import strays_by_shape
 from schemas.arrays import Samples, Series
 from schemas.losses import Method
 
 _THOROUGH = Effort(candidates=9, examples=500, inputs=3, centres=24)
+
+# The band is the held-out errors' 90th percentile, widened by these, and scaled to cover 90 % on real flights.
+_PER_DISAGREEMENT, _PER_DEPARTURE = 2.0, 0.5
+_BAND_OF_SEVERAL, _BAND_OF_ONE = 1.0, 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +49,20 @@ def combine(gap: Gap, candidates: Sequence[Candidate], shape_examples: int = 0) 
     course, disagreement, typical = _median_course(gap, candidates)
     error_share = median(candidate.error_share for candidate in candidates)
     margin = median(candidate.margin_for(gap) for candidate in candidates)
-    values, doubt = course, P["dis"] * disagreement
+    values, doubt = course, _PER_DISAGREEMENT * disagreement
     if gap.ends:
         # A departure from the line that is small beside the model's own error is more likely noise.
         sizes = abs(course)
         size = (sizes.sum() / len(sizes)) ** 2
         turns, left, right = _hidden_turns(gap, typical, margin), gap.end_values[0], gap.end_values[-1]
-        values = course * (size / (size + P["shr"] * (margin / 4) ** 2 + 1e-30)) + left
+        values = course * (size / (size + (margin / 4) ** 2 + 1e-30)) + left
         values += gap.progress * (right - turns - left)
-        doubt = doubt + P["rho"] * error_share * sizes
+        doubt = doubt + _PER_DEPARTURE * error_share * sizes
         if shape_examples and gap.is_closed and not turns:
             values += strays_by_shape(gap, typical.follow, shape_examples)
-    margins = (P["band"] if len(candidates) > 1 else P["band1"]) * np.hypot(margin * _widening(gap), doubt)
+    margins = (_BAND_OF_SEVERAL if len(candidates) > 1 else _BAND_OF_ONE) * np.hypot(
+        margin * _widening(gap), doubt
+    )
     method = Method.LSSVM if typical.trust else Method.INTERPOLATED if gap.is_closed else Method.HELD
     return Estimate(values, margins, method, error_share, typical.gains(len(gap.evidence.timeline.periods)))
 

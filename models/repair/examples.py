@@ -88,8 +88,9 @@ def _recall(gap: Gap, count: int) -> Cuts:
 def _cut_at(gap: Gap, known: Counts, middles: Series, length: int) -> Cuts:
     firsts = middles.astype(np.int64) - length // 2
     firsts = firsts[(firsts >= 0) & (firsts < len(known) - length)]
-    # An example may step over small holes, but not over the real gap.
-    firsts = firsts[known[firsts + length] - known[firsts] < 1.5 * length + 2]
+    # An example may step over small holes, and over the real gap unless whole turns may be hidden in it.
+    over = gap.length * (gap.is_closed and not gap.evidence.timeline.periods[gap.channel])
+    firsts = firsts[known[firsts + length] - known[firsts] < 1.5 * length + 2 + over]
     inside = firsts + 1 + (gap.rng.random(len(firsts)) * (length - 1)).astype(np.int64)
     moments = known.take([inside, firsts, firsts + length])
     if gap.is_closed:

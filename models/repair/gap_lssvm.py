@@ -9,21 +9,8 @@ from sklearn.base import BaseEstimator
 from models.repair.robust import choose_inputs, fit_absolute, reweighted
 from schemas.arrays import Samples, Series
 
-P = dict(
-    ridge=1e-4,
-    kr=0.05,
-    bw=1.0,
-    shr=1.0,
-    band=1.0,
-    rho=0.5,
-    sim=2.0,
-    loc=1.0,
-    q=0.3,
-    dis=2.0,
-    band1=1.2,
-    reuse=4,
-    far=1.0,
-)
+_RIDGE, _KERNEL_RIDGE = 1e-4, 0.05
+_REACH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +54,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
         explain of the examples, which keeps a channel that was quiet in them from being magnified.
         """
         strays, size = X.strays(X.features), abs(y) @ sample_weight
-        exposure = np.square(wanted).mean(axis=0) * np.float32(P["ridge"])
+        exposure = np.square(wanted).mean(axis=0) * np.float32(_RIDGE)
         shares = reweighted(abs(y) + 0.6 * size, sample_weight)
         self.chosen_, self.errors_ = [], y
         self.linear_ = self.dual_ = np.zeros(0)
@@ -82,7 +69,8 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
             self.chosen_, shares = chosen, reweighted(self.errors_, sample_weight)
             signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
             exposure = exposure * np.float32(min(1, abs(self.errors_) @ sample_weight / signal))
-        self.reach_ = 3 * np.maximum(abs(linear).max(axis=0), abs(wanted[:, chosen]).max(axis=0))
+        # How far each input may stray before the model is outside its experience.
+        self.reach_ = _REACH * np.maximum(abs(linear).max(axis=0), abs(wanted[:, chosen]).max(axis=0))
         if self.centres:
             self._add_kernel(X, y, sample_weight, shares, linear, ridge)
         return self
@@ -99,11 +87,11 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
         inputs = X.features[:, :, self.chosen_]
         self.mean_ = weights @ inputs[0]
         centred = inputs[0] - self.mean_
-        self.scale_ = 1 / (np.sqrt(weights @ np.square(centred) * P["bw"] * 2 * len(self.chosen_)) + 1e-20)
+        self.scale_ = 1 / (np.sqrt(weights @ np.square(centred) * 2 * len(self.chosen_)) + 1e-20)
         picks = weights.cumsum().searchsorted((np.arange(self.centres) + 0.5) / self.centres)
         self.support_ = (centred[picks] * self.scale_).astype(np.float32)
         bumps = X.strays(self._kernel(inputs.reshape(-1, len(self.chosen_))).reshape(3, len(y), -1))
-        kernel_ridge = np.full(self.centres, P["kr"] * (shares @ np.square(bumps)).mean() + 1e-8)
+        kernel_ridge = np.full(self.centres, _KERNEL_RIDGE * (shares @ np.square(bumps)).mean() + 1e-8)
         both, self.errors_ = fit_absolute(
             np.concatenate([linear, bumps], axis=1),
             y,

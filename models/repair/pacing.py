@@ -9,7 +9,6 @@ import numpy as np
 from models.repair.candidates import Candidate, Effort, fit_candidates
 from models.repair.estimate import Estimate, combine
 from models.repair.evidence import Gap
-from models.repair.gap_lssvm import P
 from schemas.arrays import Samples
 
 _QUICK = Effort(candidates=1, examples=200, inputs=3, centres=0)
@@ -17,6 +16,7 @@ _CAREFUL = Effort(candidates=5, examples=320, inputs=3, centres=16)
 MOST_FEATURES = 256
 _CAREFUL_COST = 10  # in quick fits
 MOST_SAVED, _SAVED_PER_S = 200.0, 1 / 1024
+_LONGEST_REUSE = 4  # times the length of the gap that a model was fitted for
 _KEPT_PER_CHANNEL, _MOST_CHANNELS = 8, 4096
 
 
@@ -60,15 +60,13 @@ class Pacer:
 def _suits(candidate: Candidate, gap: Gap) -> bool:
     """Its inputs are there, and stray no further than it has seen them do."""
     model = candidate.model
-    if gap.length > P["reuse"] * candidate.length and gap.ends:
+    if gap.length > _LONGEST_REUSE * candidate.length and gap.ends:
         return False
     if not candidate.trust:
         return True
     if gap.appeal[model.chosen_].min() < 0.5:
         return False
-    return bool(
-        not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= P["far"] * model.reach_).all()
-    )
+    return bool(not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= model.reach_).all())
 
 
 def _most_alike(kept: list[_Kept], gap: Gap) -> Candidate:

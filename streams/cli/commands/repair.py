@@ -13,10 +13,21 @@ if TYPE_CHECKING:
     from streams.home import Home
 
 
+def _table_path(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
+    if path.suffix.lower() not in {".csv", ".txt", ".parquet", ".pq", ""}:
+        raise click.BadParameter(f"a recording is written as .csv or .parquet, and not as {path.suffix}.")
+    return path
+
+
 @click.command("repair")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
-    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The .csv or .parquet to write."
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    callback=_table_path,
+    help="The .csv or .parquet to write.",
 )
 @click.option("--method", type=click.Choice(["default", "paper"]), help="Overrides repair.method.")
 @click.option(

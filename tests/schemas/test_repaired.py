@@ -1,0 +1,68 @@
+import contextlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.codec import encode_recording
+from schemas.errors import Refusal
+from schemas.frames import MAX_BLOCK_SAMPLES, Recording, RecordingInfo
+from schemas.losses import Cause, Method
+from schemas.repaired import Patch, RepairedBlock, decode_repaired
+from schemas.signals import Channel, Signals
+from schemas.topics import MAX_MESSAGE_BYTES, MAX_REPAIRED_BYTES
+
+
+def received_of(*channels):
+    return next(
+        encode_recording(Recording(RecordingInfo(tail="T", recording="r"), Signals.from_channels(channels)))
+    )
+
+
+def small_block():
+    received = received_of(Channel("A", "", 1, np.array([1, np.nan, -9999, 4])))
+    causes, methods = np.uint8([Cause.BLANK, Cause.FILL_VALUE]), np.uint8([Method.LSSVM, Method.UNFILLED])
+    return RepairedBlock(
+        received,
+        (Patch(np.array([1, 2]), causes, methods, np.float32([2, np.nan]), np.float32([0.3, np.nan])),),
+    )
+
+
+def test_a_message_carries_the_received_bytes_and_says_what_was_filled_and_why():
+    block = small_block()
+    decoded = decode_repaired(block.encode())
+    assert decoded.received.payload == block.received.payload
+    assert np.array_equal(decoded.signals()["A"], [1, 2, np.nan, 4], equal_nan=True)
+    assert (decoded.lost_samples, decoded.filled_samples) == (2, 1)
+    assert decoded.patches[0].causes.tolist() == [Cause.BLANK, Cause.FILL_VALUE]
+    assert 0.3 <= decoded.patches[0].margins[0] < 0.303
+
+
+def test_the_largest_block_fits_a_message_with_every_sample_patched():
+    rng, count = np.random.default_rng(0), MAX_BLOCK_SAMPLES
+    received = received_of(*(Channel(str(n), "", 1000, np.full(250_000, np.nan)) for n in range(8)))
+    values, margins = rng.integers(0, 0x7F000000, (2, count), np.uint32).view(np.float32)
+    patch = Patch(
+        np.arange(count),
+        rng.integers(1, 7, count, np.uint8),
+        rng.integers(1, 5, count, np.uint8),
+        values,
+        margins,
+    )
+    assert len(RepairedBlock(received, (patch,)).encode()) + MAX_MESSAGE_BYTES <= MAX_REPAIRED_BYTES
+
+
+def test_another_version_is_refused_by_number():
+    with pytest.raises(Refusal, match="version 7"):
+        decode_repaired(small_block().encode().replace(b'"version":1', b'"version":7', 1))
+
+
+@given(st.integers(0, 10_000), st.integers(0, 255))
+def test_a_damaged_message_is_refused_or_keeps_its_values(position, byte):
+    message = bytearray(small_block().encode())
+    with pytest.raises(Refusal):
+        decode_repaired(bytes(message[: position % len(message)]))
+    message[position % len(message)] = byte
+    with contextlib.suppress(Refusal):
+        assert decode_repaired(bytes(message)).patches[0].values[0] == 2
