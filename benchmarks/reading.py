@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import resource
 import time
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,9 +75,12 @@ def write_event_table(path, count):
             print(",".join(map(str, row)) if path.suffix == ".csv" else json.dumps(record), file=file)
 
 
+home_in = cache(Home)  # its settings and profiles are loaded once for all files
+
+
 def read(path):
     layout = path.with_name("layout.toml")
-    return read_file(path, ReadOptions(tail="N1", layout=layout), Home(path.parent))
+    return read_file(path, ReadOptions(tail="N1", layout=layout), home_in(path.parent))
 
 
 def decode(path):

@@ -114,7 +114,7 @@ def _without_jumps(steps_s: Series, counted_s: Series) -> tuple[Series, int]:
     slack_s = np.maximum(_JITTER_S, 2 * counted_s)
     false = (steps_s < -_JITTER_S) | (excess_s > _LONGEST_GAP_S)
     open_jumps: list[int] = []
-    for jump in np.flatnonzero(np.abs(excess_s) > slack_s):
+    for jump in np.flatnonzero(np.abs(excess_s) > slack_s).tolist():
         net_s = excess_s[jump]
         for depth, earlier in enumerate(reversed(open_jumps[-8:]), 1):
             net_s += excess_s[earlier]
@@ -123,5 +123,5 @@ def _without_jumps(steps_s: Series, counted_s: Series) -> tuple[Series, int]:
                 del open_jumps[-depth:]
                 break
         else:
-            open_jumps.append(int(jump))
+            open_jumps.append(jump)
     return np.where(false, counted_s, steps_s), int(false.sum())

@@ -108,7 +108,7 @@ def _value_when_fastest(recording: Recording, switch: str, speed: str) -> float:
     for block in recording.blocks():
         speeds, switches = (block.signals[name][~np.isnan(block.signals[name])] for name in (speed, switch))
         if len(speeds) and len(switches) and np.median(speeds) > fastest:
-            fastest, value = np.median(speeds), float(np.round(np.median(switches)))
+            fastest, value = float(np.median(speeds)), float(np.round(np.median(switches)))
     return value
 
 

@@ -22,7 +22,7 @@ _REASONS_SHOWN = 10
 def inspect_file(path: Path, options: ReadOptions, home: Home) -> Inspection:
     if options.profile and options.profile.lower().endswith(".toml"):
         tried = read_profile(Path(options.profile))
-        options, home = replace(options, profile=tried.name), with_only(tried, home)
+        options, home = replace(options, profile=tried.name), _with_only(tried, home)
     content = read_any(path, options, home)
     inspection = Inspection(file=printable_path(path), **vars(content.account))
     if isinstance(content, Undecoded):
@@ -43,7 +43,7 @@ def inspect_file(path: Path, options: ReadOptions, home: Home) -> Inspection:
     return inspection.model_copy(update=described | vars(survey(content, profile, home.settings.fuel)))
 
 
-def with_only(profile: Profile, home: Home) -> Home:
+def _with_only(profile: Profile, home: Home) -> Home:
     """The same home, with this as its one profile."""
     trial = Home(home.path)
     vars(trial)["profiles"] = Profiles({profile.name: profile})

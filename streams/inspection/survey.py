@@ -29,8 +29,9 @@ class Survey:
 
 def survey(recording: Recording, profile: Profile | None, settings: FuelSettings) -> Survey:
     health = HealthTally(recording.samples.channels)
-    fuel = profile and _FuelLog(profile, recording.samples.channels)
-    validity, analysis, flights = ValidityState(), AnalysisState(), {}
+    fuel = _FuelLog(profile, recording.samples.channels) if profile else None
+    validity, analysis = ValidityState(), AnalysisState()
+    flights: dict[str, Flight] = {}
     for block in recording.blocks():
         validity, validated = validate(validity, block.signals, profile)
         health.add(block.signals, validated)
@@ -55,17 +56,9 @@ class _FuelLog:
     def __init__(self, profile: Profile, channels: Channels) -> None:
         recorded = profile.recorded_names(channels.places)
         self._source, onboard = "the tanks", [tank.quantity for tank in profile.fuel.tanks]
-        if not any(key in recorded for key in onboard):
-            for name, match in named_like("weight", channels.places).items():
-                if unit := known_unit(
-                    channels.groups[channels.places[name][0]].units[channels.places[name][1]]
-                    or match["unit"]
-                    or ""
-                ):
-                    self._source, onboard = name, [name]
-                    profile = profile.model_copy(
-                        update={"channels": {**profile.channels, name: ChannelSpec(unit=unit)}}
-                    )
+        if not any(key in recorded for key in onboard) and (weight := _gross_weight(channels)):
+            self._source, onboard = weight[0], [weight[0]]
+            profile = profile.model_copy(update={"channels": profile.channels | dict([weight])})
         self._tank_count = len(onboard)
         self._reader = reader_for(
             profile, channels, (*onboard, *(engine.flow for engine in profile.fuel.engines), None)
@@ -78,3 +71,12 @@ class _FuelLog:
     def close(self, spans_s: list[tuple[int, int]]) -> Closure | None:
         readings = np.concatenate(self._readings, axis=1)
         return close_fuel(readings[: self._tank_count], readings[self._tank_count :], spans_s, self._source)
+
+
+def _gross_weight(channels: Channels) -> tuple[str, ChannelSpec] | None:
+    """Where no tank is recorded, the aircraft's weight falls with its fuel."""
+    for name, match in named_like("weight", channels.places).items():
+        group, row = channels.places[name]
+        if unit := known_unit(channels.groups[group].units[row] or match["unit"] or ""):
+            return name, ChannelSpec(unit=unit)
+    return None

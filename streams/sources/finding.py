@@ -20,7 +20,8 @@ _NOT_DATA = {
     ".jpg",
 }
 _SYSTEM = {"thumbs.db", "desktop.ini", "__macosx", "lost+found", "$recycle.bin", "system volume information"}
-_BESIDE_RAW_DATA = {"raw.tag", "message.dat", "eoflocat.qar", "converted.xml"}
+BESIDE_RAW_DATA = {"raw.tag", "message.dat", "eoflocat.qar", "converted.xml"}
+"""What a wireless QAR sends with each recording."""
 _STORE = ("qarwatch.db", "readme")
 
 
@@ -54,6 +55,6 @@ def _is_hidden(name: str) -> bool:
 def _is_data(name: str) -> bool:
     name = name.lower()
     is_other = (
-        Path(name).suffix in _TEMPORARY | _NOT_DATA or name in _BESIDE_RAW_DATA or name.startswith(_STORE)
+        Path(name).suffix in _TEMPORARY | _NOT_DATA or name in BESIDE_RAW_DATA or name.startswith(_STORE)
     )
     return not is_other and not _is_hidden(name)

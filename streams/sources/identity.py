@@ -102,7 +102,7 @@ def check_rate(samples: SampleSource, settings: SourceSettings) -> None:
     """Rows with no time are taken to be a second apart. The recording's own clock may say that they are not."""
     names = clock_names(samples.channels.places, settings)
     if names.keys() >= {"hour", "minute", "second"}:
-        paces = [pace for probe in _probes(samples) if (pace := clock_pace(probe, names))]
+        paces = list(filter(None, (clock_pace(probe, names) for probe in _probes(samples))))
         if paces and not 1 / _MAX_PACE < (pace := float(np.median(paces))) < _MAX_PACE:
             raise Refusal(
                 f"the rows have no time, and by {names['second']} they are not a second apart. "

@@ -1,11 +1,13 @@
 """Bytes as text."""
 
 import codecs
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import chardet
 
-_SAMPLE_BYTES = 32_000_000
+_SAMPLE_BYTES = 1 << 18
 # Among many more code pages, a table's few accented letters would be taken for the wrong one's.
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "cp949", "gb18030",
@@ -17,8 +19,13 @@ def as_text(data: bytes) -> str:
 
 
 def file_encoding(path: Path, stated: str | None) -> str:
+    """Judged where the file first differs from ASCII, which can be far below its headings."""
+    if stated:
+        return _codec(stated)
     with path.open("rb") as file:
-        return _codec(stated or _detected(file.read(_SAMPLE_BYTES)))
+        opening = file.read(_SAMPLE_BYTES)
+        samples = chain([opening], iter(partial(file.read, _SAMPLE_BYTES), b""))
+        return _codec(_detected(next((sample for sample in samples if not sample.isascii()), opening)))
 
 
 def _detected(data: bytes) -> str:

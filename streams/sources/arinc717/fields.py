@@ -2,23 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
+from numpy.typing import NDArray
 
 from schemas.arrays import Counts, Mask, Series
 from schemas.frame_layout import SUBFRAMES, Parameter, Part, shifts
 from streams.sources.arinc717.frames import UNKNOWN, Frames
 
+Bits = NDArray[np.integer[Any]]
+
 
 @dataclass(frozen=True)
 class Joined:
-    """A parameter's parts put together. The matrices are frames × samples in a frame."""
+    """A parameter's parts put together. The matrices are samples in a frame × frames."""
 
     frames: Counts
     """Which frames hold it."""
-    numbers: Counts
+    numbers: Bits
     recorded: Mask
     in_conflict: Mask
     """Where parts that overlap say different things."""
@@ -34,7 +37,7 @@ class Field:
     """Those of a frame's first sample."""
     positions: Counts
     """Parts × samples: each word's index in the frame."""
-    low_bits: Counts
+    low_bits: Bits
     """Parts × samples: how many bits of the word lie below the part."""
     subframes: Counts
 
@@ -42,14 +45,19 @@ class Field:
     def of(cls, name: str, parameter: Parameter, words_per_second: int) -> Self:
         samples = parameter.every_sample(words_per_second)
         positions = np.array([[part.position(words_per_second) for part in parts] for parts in samples]).T
-        low_bits = np.array([[part.bits[0] - 1 for part in parts] for parts in samples]).T
+        low_bits = np.array([[part.bits[0] - 1 for part in parts] for parts in samples], np.uint32).T
         return cls(name, parameter, samples[0], positions, low_bits, positions // words_per_second)
 
-    @property
+    @cached_property
     def in_superframe(self) -> bool:
         return self.parts[0].frame is not None
 
-    @property
+    @cached_property
+    def into_frame_s(self) -> int:
+        """A slow parameter is timed by its subframe. Within a second, samples are taken as evenly spaced."""
+        return int(self.subframes[0, 0]) if self.rate_hz < 1 else 0
+
+    @cached_property
     def rate_hz(self) -> float:
         per_frame = 1 / self.parameter.every_frames if self.in_superframe else self.positions.shape[1]
         return float(per_frame / SUBFRAMES)
@@ -68,21 +76,21 @@ class Field:
 
     def join(self, frames: Frames) -> Joined:
         holding = self._frames_holding(frames.cycle)
-        shape = (len(holding), self.positions.shape[1])
+        shape = (self.positions.shape[1], len(holding))
         numbers, recorded, in_conflict = (
-            np.zeros(shape, np.int64),
+            np.zeros(shape, np.uint32),
             np.ones(shape, np.bool_),
             np.zeros(shape, np.bool_),
         )
         filled = 0
         for n, (part, shift, mask) in enumerate(zip(self.parts, shifts(self.parts), self.masks, strict=True)):
-            words, present = frames.words[:, self.positions[n]], frames.recorded[:, self.subframes[n]]
+            words, present = frames.words[self.positions[n]], frames.recorded[self.subframes[n]]
             if self.in_superframe:
                 later = self._place_in_cycle(part) - self._place_in_cycle(self.parts[0])
-                rows = (holding + later).clip(0, len(words) - 1)
-                in_turn = frames.cycle[rows] == frames.cycle[holding] + later
-                words, present = words[rows], present[rows] & in_turn[:, None]
-            bits = ((words >> self.low_bits[n]) << shift) & mask
+                others = (holding + later).clip(0, len(frames.cycle) - 1)
+                in_turn = frames.cycle[others] == frames.cycle[holding] + later
+                words, present = words[:, others], present[:, others] & in_turn
+            bits = ((words >> self.low_bits[n, :, None]) << shift) & mask
             if overlap := filled & mask:
                 in_conflict |= (bits ^ numbers) & overlap != 0
             numbers |= bits
@@ -106,7 +114,7 @@ class Field:
     def _place_in_cycle(self, part: Part) -> int:
         return ((part.frame or 1) - 1) % self.parameter.every_frames
 
-    def _as_number(self, joined: Counts) -> Series:
+    def _as_number(self, joined: Bits) -> Series:
         parameter = self.parameter
         if not (parameter.signed or parameter.sign_magnitude):
             return _decimal(joined, parameter.bcd) if parameter.bcd else joined.astype(np.float64)
@@ -120,7 +128,7 @@ class Field:
         return np.asarray(rest - is_negative * float(1 << (self.recorded_bits - sign).bit_length()))
 
 
-def _decimal(joined: Counts, widths: tuple[int, ...]) -> Series:
+def _decimal(joined: Bits, widths: tuple[int, ...]) -> Series:
     total = np.zeros(joined.shape)
     for place, width in enumerate(reversed(widths)):
         digits = joined & ((1 << width) - 1)
@@ -133,9 +141,10 @@ def _decimal(joined: Counts, widths: tuple[int, ...]) -> Series:
 
 def _converted(numbers: Series, parameter: Parameter) -> Series:
     if parameter.polynomial:
-        numbers = polyval(numbers, parameter.polynomial)
+        numbers = np.asarray(polyval(numbers, parameter.polynomial))
     elif parameter.table:
-        numbers = np.interp(numbers, *np.array(sorted(parameter.table)).T, left=np.nan, right=np.nan)
+        recorded, values = zip(*sorted(parameter.table), strict=True)
+        numbers = np.asarray(np.interp(numbers, recorded, values, left=np.nan, right=np.nan))
     elif parameter.segments:
         pieces = np.full(numbers.shape, np.nan)
         for segment in sorted(parameter.segments, key=lambda segment: segment.start):

@@ -23,7 +23,10 @@ def sample_frames(track: Track) -> Frames:
     for stretch in stretches:
         stretch.cycle[-1] = UNKNOWN  # the next stretch does not follow on
     return Frames(
-        *(np.concatenate(arrays) for arrays in zip(*(vars(s).values() for s in stretches), strict=True))
+        *(
+            np.concatenate(arrays, axis=-1)
+            for arrays in zip(*(vars(s).values() for s in stretches), strict=True)
+        )
     )
 
 

@@ -10,14 +10,15 @@ from schemas.frame_layout import SUBFRAMES
 from streams.sources.arinc717.packing import Packing, ReadBytes, Words
 
 UNKNOWN = -1
+_ROWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class Frames:
     words: Words
-    """Frames × words."""
+    """Words × frames, so that each word's samples lie together."""
     recorded: Mask
-    """Frames × subframes."""
+    """Subframes × frames."""
     cycle: Counts
     """Each frame's place in its superframe, from 0."""
 
@@ -52,4 +53,12 @@ class Track:
         recorded, cycle = np.zeros(count * SUBFRAMES, np.bool_), np.full(count, UNKNOWN)
         recorded[rows] = True
         cycle[rows // SUBFRAMES] = self.cycle[low:high]
-        return Frames(words.reshape(count, -1), recorded.reshape(count, -1), cycle)
+        return Frames(_transposed(words.reshape(count, -1)), recorded.reshape(count, -1).T.copy(), cycle)
+
+
+def _transposed(words: Words) -> Words:
+    """A few rows at a time, since rows whose length is a power of two all fall on the same lines of the cache."""
+    turned = np.empty(words.shape[::-1], words.dtype)
+    for first in range(0, len(words), _ROWS_AT_ONCE):
+        turned[:, first : first + _ROWS_AT_ONCE] = words[first : first + _ROWS_AT_ONCE].T
+    return turned

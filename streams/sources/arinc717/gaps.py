@@ -16,7 +16,7 @@ from schemas.frame_layout import SUBFRAMES, SUPERFRAME_FRAMES, Part
 from streams.sources.arinc717.fields import Field
 from streams.sources.arinc717.frames import Track
 from streams.sources.arinc717.packing import Window
-from streams.sources.arinc717.samples import RawSamples
+from streams.sources.arinc717.samples import raw_samples
 
 _STEADY_FRAMES = 3
 _COUNTING_SHARE = 0.8
@@ -90,7 +90,7 @@ def timed_by_clock(track: Track, clock: Mapping[str, Field], counter: Part | Non
 
 def _clock_leads(track: Track, clock: Mapping[str, Field]) -> tuple[Series, Series, int]:
     """When the clock was read, how far it led the count, and the period after which that repeats, if any."""
-    signals = RawSamples(track, clock.values()).cut(0, track.duration_s)
+    signals = raw_samples(track, clock.values()).cut(0, track.duration_s)
     times_s, leads_s, is_dated = start_estimates_s(signals, {name: f.name for name, f in clock.items()})
     return (times_s, leads_s, 0) if is_dated else (times_s, leads_s % DAY_S, DAY_S)
 

@@ -17,6 +17,7 @@ ReadBytes = Callable[[int, int], bytes]
 WORD_BITS = 12
 SLOT_BITS = 16
 _WORD_MASK = 0xFFF
+_LOAD_BYTES = 4
 
 
 class Order(Enum):
@@ -36,28 +37,30 @@ class Window:
     @classmethod
     def read(cls, read_bytes: ReadBytes, order: Order, from_bit: int, bits: int) -> "Window":
         offset = from_bit // SLOT_BITS * 2
-        size = -(-(from_bit + bits) // SLOT_BITS) * 2 - offset
-        # The spare bytes let three be loaded for the last word.
-        data = np.frombuffer(read_bytes(offset, size).ljust(size + 4, b"\0"), np.uint8)
+        size = -(-(from_bit + bits) // SLOT_BITS) * 2 - offset + _LOAD_BYTES
+        data = np.frombuffer(read_bytes(offset, size).ljust(size, b"\0"), np.uint8)
         if order is Order.SWAPPED:
             data = data.view(np.uint16).byteswap().view(np.uint8)
         return cls(order, offset * 8, data)
 
     def words_at(self, bits: Counts) -> Words:
         places, shifts = np.divmod(bits - self.first_bit, 8)
-        return self._pick(*(self.data[places + n] for n in range(3)), shifts)
+        return self._pick(self._loads()[places], shifts)
 
     def words_every(self, step_bytes: int, from_bit: int, count: int) -> Words:
         place, shift = divmod(from_bit - self.first_bit, 8)
-        if self.order is not Order.HIGH_FIRST and step_bytes == 2 and shift <= 4:
-            return np.asarray((self.data[place : place + 2 * count].view("<u2") >> shift) & _WORD_MASK)
-        return self._pick(*(self.data[place + n :: step_bytes][:count] for n in range(3)), shift)
+        if self.order is not Order.HIGH_FIRST and step_bytes == 2 and not shift:
+            return np.asarray(self.data[place : place + 2 * count].view("<u2") & _WORD_MASK)
+        return self._pick(self._loads()[place::step_bytes][:count], shift)
 
-    def _pick(self, first: Bytes, second: Bytes, third: Bytes, shift: int | Counts) -> Words:
-        if self.order is Order.HIGH_FIRST:
-            first, third, shift = third, first, WORD_BITS - shift
-        loaded = first | (second.astype(np.uint32) << 8) | (third.astype(np.uint32) << 16)
-        return np.asarray((loaded >> shift) & _WORD_MASK, np.uint16)
+    def _loads(self) -> NDArray[np.uint32]:
+        """A view of the four bytes that start at each byte."""
+        dtype = ">u4" if self.order is Order.HIGH_FIRST else "<u4"
+        return np.ndarray(len(self.data) - _LOAD_BYTES + 1, dtype, self.data, strides=(1,))
+
+    def _pick(self, loads: NDArray[np.uint32], shift: int | Counts) -> Words:
+        below = 8 * _LOAD_BYTES - WORD_BITS - shift if self.order is Order.HIGH_FIRST else shift
+        return np.asarray((loads >> below).astype(np.uint16) & _WORD_MASK)
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from schemas.errors import Refusal
 from streams.sources.arinc717.packing import ReadBytes
+from streams.sources.finding import BESIDE_RAW_DATA
 from streams.sources.limits import MAX_UNPACKED_BYTES, check_size
 from streams.sources.refusals import naming
 
 _TAIL = re.compile(rb"<TailNumber>\s*([\w-]{2,20})\s*</TailNumber>")
 _STATUS_BYTES = 10_000
 _RAW_SUFFIXES = {".dat", ".raw", ".qar", ".dar", ".dlu", ".fdr", ".bin", ".rec", ""}
-_BESIDE_RAW_DATA = {"message.dat", "eoflocat.qar"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _recording_in(files: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
     raw = [member for member, path in paths.items() if path.name == "raw.dat"] or [
         member
         for member, path in paths.items()
-        if path.suffix in _RAW_SUFFIXES and path.name not in _BESIDE_RAW_DATA
+        if path.suffix in _RAW_SUFFIXES and path.name not in BESIDE_RAW_DATA
     ]
     if len(raw) != 1:
         raise Refusal(

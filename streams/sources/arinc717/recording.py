@@ -15,7 +15,7 @@ from streams.sources.arinc717.gaps import timed_by_clock, timed_by_counter
 from streams.sources.arinc717.imported import ImportedLayout
 from streams.sources.arinc717.layouts import read_layout
 from streams.sources.arinc717.raw_data import RawData
-from streams.sources.arinc717.samples import RawSamples
+from streams.sources.arinc717.samples import raw_samples
 from streams.sources.arinc717.sync import SEARCH_BYTES, USUAL_SYNC_WORDS, find_subframes
 from streams.sources.decoded import Account, Decoded, Undecoded
 from streams.sources.identity import clock_names, content_digest
@@ -55,7 +55,7 @@ def read_raw(raw: RawData, layout_file: Path | None, settings: SourceSettings) -
         warnings=tuple(warnings),
     )
     return Decoded(
-        RawSamples(track, fields.values()), account, tail=raw.tail, digest=content_digest(raw.file)
+        raw_samples(track, fields.values()), account, tail=raw.tail, digest=content_digest(raw.file)
     )
 
 

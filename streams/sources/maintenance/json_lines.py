@@ -12,7 +12,7 @@ import pyarrow as pa
 from schemas.errors import Refusal
 from streams.sources.tables.sheet import Body
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 2_000
 _MAX_KEYS = 1_000
 
 
@@ -86,6 +86,6 @@ def with_flat_chapters(record: dict[str, Any]) -> dict[str, Any]:
 
 def _as_cells(values: list[Any]) -> pa.Array:
     try:
-        return pa.array(values, pa.string())
-    except pa.ArrowTypeError:
+        return pa.array(values).cast(pa.string())
+    except (pa.ArrowException, OverflowError):  # mixed or nested values
         return pa.array([v if v is None or isinstance(v, str) else orjson.dumps(v).decode() for v in values])

@@ -24,7 +24,8 @@ def read_event_table(
 ) -> EventTable | None:
     """Every sheet that holds events, or None if none does."""
     source = printable_path(Path(path.name))
-    parts, left_out, warnings = [], {}, []
+    parts, warnings = [], []
+    left_out: dict[str, str] = {}
     for name, sheet in sheets.items():
         headings = find_headings(sheet.head, settings.tables, is_of_events=options.kind is not None)
         if headings is None:

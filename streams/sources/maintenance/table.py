@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import compress
 from typing import Any
 
 import orjson
@@ -20,9 +20,8 @@ from streams.sources.maintenance.fields import Fields
 from streams.sources.maintenance.headings import CHAPTER_FIELD, KINDS, TOTALS
 from streams.sources.tables.sheet import SUMMARY_WORDS, Body, keyword
 
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 2000
 _FIELDS_OF = {name: frozenset(kind.model_fields) for name, kind in KINDS.items()}
-_NOT_IDENTITY = ("void", "revision", "source", "load")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class EventTable:
         return sum(len(part.body) for part in self.parts)
 
     def rows(self) -> Iterator[Event | DeadLetter]:
-        seen: Counter[Hashable] = Counter()
+        seen: dict[bytes, int] = {}
         for part in self.parts:
             for position, record in enumerate(_records(part.fields)):
                 try:
@@ -64,14 +63,14 @@ class EventTable:
                     reason = explain(error) if isinstance(error, ValidationError) else str(error)
                     yield DeadLetter.of(f"{part.place}, row {part.body.row_number(position)}", reason)
 
-    def _event(self, record: dict[str, Any], part: Part, position: int, seen: Counter[Hashable]) -> Event:
-        record = {**part.defaults, **record}
+    def _event(self, record: dict[str, Any], part: Part, position: int, seen: dict[bytes, int]) -> Event:
+        if part.defaults:
+            record = {**part.defaults, **record}
         kind = record.get("kind")
         if kind not in KINDS:
             raise Refusal(f"kind: {repr(kind) if kind else 'a blank'} is not one of {', '.join(KINDS)}")
-        for name, problem in part.fields.unreadable.get(position, {}).items():
-            if name in _FIELDS_OF[kind] or kind == TOTALS:
-                raise Refusal(problem)
+        if position in part.fields.unreadable:
+            _check_readable(part.fields.unreadable[position], kind)
         if "time" in record:
             record["time"] = datetime.fromtimestamp(record["time"], UTC)
         if "fleet" not in record and (fleet := part.fleets.get(str(record.get("tail")).casefold())):
@@ -88,10 +87,12 @@ def _records(fields: Fields) -> Iterator[dict[str, Any]]:
     for batch in pa.table(fields.values).to_batches(_ROWS_AT_ONCE):
         records: list[dict[str, Any]] = [{} for _ in range(len(batch))]
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            present = column.is_valid().to_numpy(zero_copy_only=False).nonzero()[0].tolist()
-            values = column.drop_null().to_numpy(zero_copy_only=False).tolist()
-            for position, value in zip(present, values, strict=True):
-                records[position][name] = value
+            holders: Iterable[dict[str, Any]] = records
+            if column.null_count:
+                holders = compress(records, column.is_valid().to_numpy(zero_copy_only=False).tolist())
+                column = column.drop_null()
+            for record, value in zip(holders, column.to_numpy(zero_copy_only=False).tolist(), strict=True):
+                record[name] = value
         yield from records
 
 
@@ -103,6 +104,12 @@ def _is_layout(part: Part, position: int) -> bool:
     return next(filter(None, words), "") in SUMMARY_WORDS or len(part.fields.values.keys() & words) > 2
 
 
+def _check_readable(problems: dict[str, str], kind: str) -> None:
+    for name, problem in problems.items():
+        if name in _FIELDS_OF[kind] or kind == TOTALS:
+            raise Refusal(problem)
+
+
 def _own_fields(record: dict[str, Any], kind: str) -> dict[str, Any]:
     """A table of mixed kinds has columns that mean nothing for this one."""
     own = {name: value for name, value in record.items() if name in _FIELDS_OF[kind]}
@@ -112,15 +119,15 @@ def _own_fields(record: dict[str, Any], kind: str) -> dict[str, Any]:
     return own
 
 
-def _derived_id(record: dict[str, Any], seen: Counter[Hashable]) -> str:
+def _derived_id(record: dict[str, Any], seen: dict[bytes, int]) -> str:
     """The same for this row in any export, whatever its format and order. Identical rows are numbered."""
     if record["kind"] == TOTALS and "time" in record:
         return f"{str(record.get('fleet'))[:150]} {record['time']:%Y-%m} totals"
-    identity = record.copy()
-    for name in _NOT_IDENTITY:
-        identity.pop(name, None)
+    identity, version = record, b""
+    if "revision" in record or "void" in record:
+        # A row that corrects or voids another must get the same id, so those are counted apart.
+        identity = record.copy()
+        version = repr((identity.pop("revision", None), identity.pop("void", None))).encode()
     digest = hashlib.blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=10).digest()
-    # A row that corrects or voids another must get the same id, so those are counted apart.
-    counted = (digest, record.get("revision"), record.get("void"))
-    seen[counted] += 1
-    return digest.hex() if seen[counted] == 1 else f"{digest.hex()}-{seen[counted]}"
+    count = seen[digest + version] = seen.get(digest + version, 0) + 1
+    return digest.hex() if count == 1 else f"{digest.hex()}-{count}"

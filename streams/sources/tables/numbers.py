@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from schemas.arrays import Mask
 from schemas.errors import Refusal
-from streams.sources.tables.sheet import Body, trimmed
+from streams.sources.tables.sheet import Body, converted, trimmed
 
 NO_VALUE = ("", "*", "-", "--", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None")
 _ACCOUNTING_MINUS = r"^(?:\(([\d., ]+)\)|([\d., ]+)-)$"
@@ -41,13 +41,13 @@ class _Readings:
 
     @cached_property
     def doubtful(self) -> Mask:
-        return np.asarray(np.abs(self.with_point - self.with_comma) > 0)
+        return np.asarray((self.with_point < self.with_comma) | (self.with_point > self.with_comma))
 
     def marks_shown(self, whole: bool) -> set[str]:
         point_fails, comma_fails = np.isnan(self.with_point), np.isnan(self.with_comma)
         if whole:  # a count of 79,269 can only be in thousands
-            point_fails |= self.doubtful & (self.with_point % 1 > 0)
-            comma_fails |= self.doubtful & (self.with_comma % 1 > 0)
+            point_fails |= self.doubtful & (self.with_point != self.with_point.round())
+            comma_fails |= self.doubtful & (self.with_comma != self.with_comma.round())
         shown = {".": comma_fails & ~point_fails, ",": point_fails & ~comma_fails}
         return {mark for mark, cells in shown.items() if cells.any()}
 
@@ -82,13 +82,8 @@ def read_numbers(
 
 def _plain(column: pa.ChunkedArray) -> NDArray[Any] | None:
     """The column if it is all plain numbers and blanks, which is quick to tell."""
-    cells = trimmed(column)
-    try:
-        return np.asarray(
-            pc.if_else(pc.is_in(cells, pa.array(NO_VALUE)), None, cells).cast(pa.float64()).to_numpy()
-        )
-    except pa.ArrowInvalid:
-        return None
+    numbers = converted(trimmed(column), pa.float64(), NO_VALUE)
+    return None if numbers is None else np.asarray(numbers.to_numpy())
 
 
 def _both_ways(column: pa.ChunkedArray, plain: NDArray[Any] | None) -> _Readings:

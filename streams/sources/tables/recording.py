@@ -15,7 +15,7 @@ from streams.sources.tables.numbers import NO_VALUE
 from streams.sources.tables.placing import place_columns
 from streams.sources.tables.plain import PlainTable
 from streams.sources.tables.row_times import TimeColumns, find_time_columns, read_row_times
-from streams.sources.tables.samples import TableSamples
+from streams.sources.tables.samples import table_samples
 from streams.sources.tables.sheet import Body, Sheet, keyword, trimmed
 from streams.sources.tables.used_rows import UsedRows, find_used_rows
 from streams.sources.tables.values import Values, read_values
@@ -52,7 +52,7 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> t
     if rows.is_timed:
         timed_by = ", ".join(header.headings[n] for n in sorted(timing.used))
     decoded = Decoded(
-        samples=TableSamples.of(channels),
+        samples=table_samples(channels),
         account=Account(
             format=header.format or sheet.format,
             facts={"rows": f"{len(rows.positions):,}", "timed by": timed_by},

@@ -23,6 +23,7 @@ _TIME_HEADING = re.compile(
     rf"(_(?P<unit>{'|'.join(_UNIT_S)}))?"
 )
 _ZONE_HEADING = re.compile(r"utc_?(ofst|offset)")
+_PLAIN = re.compile(r"-?\d+\.?\d*")
 _CLOCK = re.compile(r"\d+:\d\d")
 _DATE = re.compile(
     r"\d{1,4}([/.-])(\d\d?|[A-Za-z]{3})\1\d{1,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4}|\d [A-Za-z]{3,9} \d{4}"
@@ -78,6 +79,12 @@ def find_time_columns(
             raise Refusal(f"no column is headed {stated!r}. The first are {', '.join(headings[:8])}.")
     zones = [n for n, word in enumerate(keywords) if _ZONE_HEADING.fullmatch(word)]
     ordered = [n for n in dict.fromkeys([*named, *range(len(headings))]) if n not in zones]
+    # Most columns are plain numbers, and need no closer look.
+    ordered = [
+        n
+        for n in ordered
+        if not all(map(_PLAIN.fullmatch, samples[n])) or "date" in keywords[n] or not samples[n]
+    ]
     serials = [
         n for n in ordered if _DATE_HEADING.search(keywords[n]) and _most_match(_SERIAL_DATE, samples[n])
     ]

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 HEAD_ROWS = 200
 SUMMARY_WORDS = frozenset({"total", "totals", "grand_total", "sum", "average", "mean"})
 """How a row that sums up the others starts."""
+_TRIAL_CELLS = 100
 _CELLS_AT_ONCE = 500_000
 
 
@@ -77,6 +78,16 @@ def as_columns(rows: Iterable[Sequence[str]], width: int) -> list[pa.ChunkedArra
 def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column as text with no padding. A missing cell is empty."""
     return pc.utf8_trim(pc.fill_null(column.cast(pa.string()), ""), " \t\r\n\x00\u00a0\u202f\u3000")
+
+
+def converted(cells: pa.ChunkedArray, wanted: pa.DataType, blanks: Sequence[str]) -> pa.ChunkedArray | None:
+    """None unless Arrow can read every cell that is not blank."""
+    try:
+        for some in (cells[:_TRIAL_CELLS], cells):  # Arrow is slow to fail on many cells
+            column = pc.if_else(pc.is_in(some, pa.array(blanks)), None, some).cast(wanted)
+    except pa.ArrowInvalid:
+        return None
+    return column
 
 
 def keyword(text: str) -> str:

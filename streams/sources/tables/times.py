@@ -14,7 +14,7 @@ from dateutil import parser, tz
 from models.flight.clock import DAY_S
 from schemas.arrays import Series
 from schemas.errors import Refusal
-from streams.sources.tables.sheet import trimmed
+from streams.sources.tables.sheet import converted, trimmed
 
 _EPOCH = date(1970, 1, 1)
 SPREADSHEET_EPOCH_S = (date(1899, 12, 30) - _EPOCH).days * DAY_S
@@ -47,8 +47,7 @@ def read_times(
     """Times with no zone are UTC. With `months`, a cell may name a month alone, and is its first day."""
     cells = trimmed(column)
     for iso_8601 in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            stamps = pc.if_else(pc.equal(cells, ""), None, cells).cast(iso_8601)
+        if (stamps := converted(cells, iso_8601, [""])) is not None:
             utc_s = stamps.cast(pa.int64()).to_numpy() / 1e6
             return Times(utc_s // DAY_S * DAY_S, utc_s % DAY_S)
     # Dates and times of day each repeat, so far fewer are parsed than there are rows.

@@ -54,7 +54,9 @@ def find_used_rows(
     # An empty or damaged row still takes its time.
     positions = np.flatnonzero(trusted[: positions[-1] + 1])
     step_s = 1 / (rate_hz or 1)
-    return UsedRows(positions, Timeline(positions * step_s, step_s), False, tuple(warnings))
+    return UsedRows(
+        positions, Timeline(positions.astype(np.float64) * step_s, step_s), False, tuple(warnings)
+    )
 
 
 def _trusted(body: Body) -> tuple[Mask, list[str]]:
