@@ -12,6 +12,7 @@ from schemas.settings import Settings
 from streams.profiles import Profiles
 from streams.steps.alerts import raise_alerts, review_alerts
 from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
+from streams.steps.fuel_trend import review_trend
 from streams.steps.recordings import MAX_HELD_BYTES, Recordings
 from streams.steps.repair import Repairer
 from streams.steps.set_aside import stop_if_many_fail
@@ -102,3 +103,5 @@ class Pipeline:
         mark_stale(
             ledger, [(flight.fleet, f"{flight.takeoff:%Y-%m}") for flight in flights if flight.takeoff]
         )
+        for tail in sorted({flight.tail for flight in flights if flight.complete or flight.withdrawn}):
+            review_trend(ledger, tail, self._settings.fuel)
