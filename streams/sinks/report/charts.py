@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from models.reliability.months import month_number, months_from
+from models.reliability.months import DAY_S, month_number, months_from
 from schemas.arrays import Series
 from schemas.faults import Fault, Trace
 from schemas.reliability import Measure
@@ -49,7 +49,6 @@ _STYLE: dict[Any, Any] = {
 }
 _WIDE_IN, _HALF_IN = (9.4, 2.7), (4.6, 1.9)
 _MARGIN_LEFT_IN, _MARGIN_BOTTOM_IN, _MARGIN_IN = 0.55, 0.4, 0.1
-_LONGEST_IN_MINUTES_S = 24 * 3600
 
 
 @contextmanager
@@ -91,7 +90,7 @@ def rate_chart(reliability: Reliability, measure: Measure) -> str:
 
 def is_trend(trace: Trace) -> bool:
     """Whether it spans several flights."""
-    return max(trace.times_s) - min(trace.times_s) > _LONGEST_IN_MINUTES_S
+    return any(time_s < 0 for time_s in trace.times_s)
 
 
 def fault_chart(fault: Fault, trace: Trace) -> str:
@@ -99,8 +98,8 @@ def fault_chart(fault: Fault, trace: Trace) -> str:
     times_s = np.array(trace.times_s)
     axes.axhline(0, color=_GREY, linewidth=0.6)  # keeps a steady error from looking like wild swings
     if is_trend(trace):
-        axes.plot(times_s / 86_400, trace.values, "o-", color=_BLUE)
-        axes.set_xlabel("days from the first of these flights")
+        axes.plot((times_s - fault.onset_s) / DAY_S, trace.values, "o-", color=_BLUE)
+        axes.set_xlabel("days from the onset")
     else:
         axes.plot(times_s / 60, trace.values, color=_BLUE)
         axes.axvline(fault.onset_s / 60, color=_AMBER, linewidth=1, linestyle="--")
@@ -122,7 +121,7 @@ def repair_chart(repair: RepairExample) -> str:
 
 def _draw_history(axes: Axes, reliability: Reliability, measure: Measure, scale: float = 1) -> None:
     def series(name: str) -> Series:
-        return scale * np.array(reliability.series(name), dtype=float)
+        return np.array([value and scale * value for value in reliability.series(name)], dtype=float)
 
     at, values = np.arange(len(reliability.months)), series(measure)
     exceeded = np.array([bool(rate and measure in rate.exceeded) for rate in reliability.history])

@@ -107,7 +107,7 @@ class Reliability:
 
 
 def figure_of(rate: Rate | None, name: str) -> float | None:
-    value: float | None = rate and getattr(rate, name)
+    value: float | None = getattr(rate, name) if rate else None
     return value
 
 

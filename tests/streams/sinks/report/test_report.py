@@ -86,6 +86,10 @@ def texts(page, selector):
     return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
 
 
+def first_chart(page):
+    return base64.b64decode(page.locator("img").first.get_attribute("src").partition(",")[2]).decode()
+
+
 def test_it_shows_thirteen_months_and_runs_on_into_the_forecast(desk, report):
     desk.checkpoint(*history(), forecast("2004-03", 0.995, as_of="2004-02"))
     page = report()
@@ -93,8 +97,7 @@ def test_it_shows_thirteen_months_and_runs_on_into_the_forecast(desk, report):
     assert (months[0], months[-1], len(months)) == ("Feb 03", "Feb 04", 13)
     assert texts(page, ".history tr:has-text('Dispatch') td") == [f"{91.3 + n / 10:.2f}" for n in range(13)]
     assert "March 2004 99.50 % 99.20 to 99.80 %" in texts(page, "main")[0]
-    chart = base64.b64decode(page.locator("img").first.get_attribute("src").partition(",")[2]).decode()
-    assert re.findall(r">([A-Z][a-z]{2})<", chart)[-2:] == ["Feb", "Mar"]
+    assert re.findall(r">([A-Z][a-z]{2})<", first_chart(page))[-2:] == ["Feb", "Mar"]
 
 
 def test_a_missing_month_is_a_dash_and_not_a_zero(desk, report):
@@ -126,6 +129,14 @@ def test_the_gravest_comes_first_and_a_handled_fault_leaves_the_list(desk, repor
     assert "about 410 kg/h" in first
     assert page.locator("article").first.locator("img").count() == 1
     assert "Closed: false (Kim). gauge swapped" in last
+
+
+def test_a_loss_over_several_flights_is_drawn_by_the_day(desk, report):
+    trend = TRACE.model_copy(update={"times_s": (-90_000, 1800, 90_000)})
+    desk.checkpoint(fault(trace=trend))
+    page = report()
+    assert "days from the onset" in first_chart(page)
+    assert "detected" not in texts(page, "article")[0]
 
 
 def test_an_open_fault_is_carried_forward_however_old(desk, report):
