@@ -187,7 +187,11 @@ def _confirm_step(balance: Balance, jump: Jump, columns: Samples, found: Moment,
     total_kg = columns[UNEXPLAINED].sum(axis=0)
     has_lasted = abs((total_kg[-1] - total_kg[0]) / jump.fall_kg - 1) < 0.5
     key = gauge_key(layout, jump.tank)
-    if not has_lasted or any(episode.key == key for episode in balance.episodes):
+    # The step may be the very recovery that made a gauge fault of a leak.
+    is_known = any(
+        e.key == key or (e.nature == "recovered" and e.tank == jump.tank) for e in balance.episodes
+    )
+    if is_known or not has_lasted:
         return balance
     if balance.leak and balance.leak.tank == jump.tank and balance.course.ran_dry:
         return balance
