@@ -9,10 +9,11 @@ from models.simulation.maintenance import CHAPTER_WEIGHTS, HOURS_PER_CYCLE, Flee
 PAPER_MONTHS = 58
 PAPER_TAILS = 20
 FIRST_MONTH = "2016-01"
+HEALTH_SPREAD = 1.0  # so that, where rates lead, the best baseline errs at least 30 % more than the true rate
 
 
 def simulated_case(seed: int, *, rates_lead: bool) -> Case:
-    character = FleetCharacter(lead=1.0 if rates_lead else 0.0)
+    character = FleetCharacter(health_spread=HEALTH_SPREAD, lead=1.0 if rates_lead else 0.0)
     fleet = simulate_months(
         tails=PAPER_TAILS, first_month=FIRST_MONTH, months=PAPER_MONTHS, seed=seed, character=character
     )
