@@ -16,7 +16,7 @@ Family = Literal["fuel", "reliability", "data"]
 State = Literal["open", "acknowledged", "closed"]
 Verdict = Literal["confirmed", "false", "fixed"]
 Outcome = Literal[Verdict, "resolved", "withdrawn"]
-Change = Literal["opened", "escalated", "closed", "withdrawn"]
+Change = Literal["opened", "escalated", "reclassified", "closed", "withdrawn"]
 DeliveryStatus = Literal["pending", "sent", "failed", "dropped"]
 
 _FAMILIES: dict[str, Family] = {
@@ -57,7 +57,7 @@ class Alert(Finding):
     opened_at: UtcTime | None = None
     closed_at: UtcTime | None = None
     peak_severity: Severity = "info"
-    """The highest since it opened. Only a rise above this is an escalation."""
+    """The highest since it opened or was reclassified. Only a rise above this is an escalation."""
     handled_by: str | None = None
     """Who last acknowledged it or recorded its outcome."""
     note: str | None = None
@@ -67,6 +67,11 @@ class Alert(Finding):
     @property
     def family(self) -> Family:
         return family_of(self.kind)
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What decides who must act, and where. More of a flight can change it, as from a gauge to a leak."""
+        return self.kind, self.fleet, self.finding.get("place")
 
     @property
     def is_open(self) -> bool:

@@ -1,10 +1,10 @@
-"""What the alert rules read. Every query here is bounded by an index, however long the history."""
+"""What the alert rules read."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
-from sqlalchemy import Column, ColumnElement, func, or_, select
+from sqlalchemy import Column, ColumnElement, func, select
 
 from schemas.alerts import Alert
 from schemas.base import Finding
@@ -71,7 +71,8 @@ def latest_closed_month(ledger: Ledger, fleet: str) -> str | None:
     query = select(func.max(rates.c.month)).where(
         rates.c.fleet == fleet, ~rates.c.provisional, ~rates.c.withdrawn
     )
-    return ledger.connection.scalar(query)
+    month: str | None = ledger.connection.scalar(query)
+    return month
 
 
 def from_month(ledger: Ledger, model: type[Monthly], fleet: str, first_month: str) -> list[Monthly]:
@@ -92,9 +93,10 @@ def _latest(
     """Newest first, with their times. Where the clock is missing or in the future, the arrival stands in."""
     table, horizon = clock.table, now + _CLOCK_ERROR
     query = select(table).where(table.c.tail == tail, ~table.c.withdrawn, condition).limit(count)
-    dated = query.where(clock <= horizon).order_by(clock.desc())
-    undated = query.where(or_(clock.is_(None), clock > horizon)).order_by(table.c.revision.desc())
-    found = [(row._mapping[clock], finding_from(model, row)) for row in ledger.connection.execute(dated)]
-    arrived = [finding_from(model, row) for row in ledger.connection.execute(undated)]
-    found += [(changed_at(finding), finding) for finding in arrived]
+    dated = ledger.connection.execute(query.where(clock <= horizon).order_by(clock.desc()))
+    found = [(row._mapping[clock], finding_from(model, row)) for row in dated]
+    for is_undated in (clock.is_(None), clock > horizon):  # joined by OR, they would not use the index
+        for row in ledger.connection.execute(query.where(is_undated).order_by(table.c.revision.desc())):
+            finding = finding_from(model, row)
+            found.append((changed_at(finding), finding))
     return sorted(found, key=lambda pair: (pair[0], pair[1].id), reverse=True)[:count]

@@ -39,14 +39,15 @@ def _heading(notice: Notice) -> str:
     delivery, alert = notice
     if not alert.is_open:
         return f"[{'withdrawn' if alert.withdrawn else f'closed: {alert.outcome}'}] {alert.summary}"
-    return f"[{'now ' if delivery.change == 'escalated' else ''}{alert.severity}] {alert.summary}"
+    change = "" if delivery.change == "opened" else f"{delivery.change}: "
+    return f"[{change}{alert.severity}] {alert.summary}"
 
 
 def _particulars(alert: Alert) -> list[str]:
-    origin = [alert.time and f"{alert.time:%Y-%m-%d %H:%M} UTC", alert.source and f"in {alert.source}"]
+    when = f"{alert.time:%Y-%m-%d %H:%M} UTC" if alert.time else None
     lines = [
         alert.detail,
-        ", ".join(filter(None, origin)),
+        ", ".join(filter(None, [when, alert.source and f"in {alert.source}"])),
         _FLOWN_SINCE[alert.flown_since] if alert.family == "fuel" and alert.is_open else None,
         "What it rested on was withdrawn or replaced." if alert.withdrawn else None,
         alert.handled_by and f"Handled by {alert.handled_by}{f': {alert.note}' if alert.note else ''}",

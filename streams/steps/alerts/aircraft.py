@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from schemas.alerts import AircraftStatus, Alert
+from schemas.alerts import AircraftStatus, Alert, DataKind
 from schemas.flights import Check, Flight
 from schemas.recordings import RecordingSummary
 from schemas.settings.alerts import is_among
@@ -13,6 +13,7 @@ from streams.store.alerts import changed_at, latest_flights, latest_recordings, 
 
 _LEAST_AIRBORNE_S = 600  # a scrap of a flight says nothing of its sensors
 _KINDS = ["dead_sensor", "no_leak_check", "silent"]
+_NO_PROFILE = "no profile fits its channels. `qarwatch inspect` drafts one"
 _NO_LEAK_CHECK = Check(name="leak", coverage=0, reason="the profile has no fuel system")
 
 
@@ -66,35 +67,40 @@ def _leak_check(flight: Flight) -> Check:
     return next((check for check in flight.checks if check.name == "leak"), _NO_LEAK_CHECK)
 
 
-def _set_aside(summary: RecordingSummary) -> Alert:
+def _alert(
+    kind: DataKind, key: str, shown_by: Flight | RecordingSummary | AircraftStatus, headline: str, detail: str
+) -> Alert:
     return Alert(
-        id=f"set_aside:{summary.id}",
-        kind="set_aside",
+        id=f"{kind}:{key}",
+        kind=kind,
         severity="warning",
-        fleet=summary.fleet,
-        tail=summary.tail,
-        summary=f"{summary.tail}: a recording was set aside",
-        detail=f"It was not checked past {summary.duration_s:,} s, because of {summary.error}. "
-        "Feed it again once the cause is fixed.",
-        time=summary.start,
-        source=summary.source,
-        finding=fields_of(summary),
+        fleet=shown_by.fleet,
+        tail=shown_by.tail,
+        summary=f"{shown_by.tail}: {headline}",
+        detail=detail,
+        time=_time_of(shown_by),
+        source=shown_by.source,
+        finding=fields_of(shown_by),
     )
+
+
+def _time_of(finding: Flight | RecordingSummary | AircraftStatus) -> datetime | None:
+    if isinstance(finding, Flight):
+        return finding.takeoff
+    return finding.start if isinstance(finding, RecordingSummary) else finding.recorded_at
+
+
+def _set_aside(summary: RecordingSummary) -> Alert:
+    detail = (
+        f"It was not checked past {summary.duration_s:,} s, because of {summary.error}. "
+        "Feed it again once the cause is fixed."
+    )
+    return _alert("set_aside", summary.id, summary, "a recording was set aside", detail)
 
 
 def _dead_sensor(flight: Flight, channel: str, count: int) -> Alert:
-    return Alert(
-        id=f"dead_sensor:{flight.tail}:{channel}",
-        kind="dead_sensor",
-        severity="warning",
-        fleet=flight.fleet,
-        tail=flight.tail,
-        summary=f"{flight.tail}: {channel} stays dead",
-        detail=f"It gave almost no valid sample on {count} flights in a row.",
-        time=flight.takeoff,
-        source=flight.source,
-        finding=fields_of(flight),
-    )
+    detail = f"It gave almost no valid sample on {count} flights in a row."
+    return _alert("dead_sensor", f"{flight.tail}:{channel}", flight, f"{channel} stays dead", detail)
 
 
 def _no_leak_check(
@@ -108,21 +114,14 @@ def _no_leak_check(
     chances = [each for _, each in sorted(timed, key=lambda pair: pair[0], reverse=True)[:count]]
     if not chances or any(isinstance(each, Flight) and _leak_check(each).coverage for each in chances):
         return
-    if isinstance(latest := chances[0], Flight):
-        time, reason = latest.takeoff, _leak_check(latest).reason
-    else:
-        time, reason = latest.start, "no profile fits its channels. `qarwatch inspect` drafts one"
-    yield Alert(
-        id=f"no_leak_check:{latest.tail}",
-        kind="no_leak_check",
-        severity="warning",
-        fleet=latest.fleet,
-        tail=latest.tail,
-        summary=f"{latest.tail}: the leak check cannot run",
-        detail=f"A leak would go unseen: {reason}.",
-        time=time,
-        source=latest.source,
-        finding=fields_of(latest),
+    latest = chances[0]
+    reason = _leak_check(latest).reason if isinstance(latest, Flight) else _NO_PROFILE
+    yield _alert(
+        "no_leak_check",
+        latest.tail,
+        latest,
+        "the leak check cannot run",
+        f"A leak would go unseen: {reason}.",
     )
 
 
@@ -135,16 +134,8 @@ def _silent(book: AlertBook, status: AircraftStatus) -> Iterator[Alert]:
         is_in_service = is_among(status.tail, book.settings.sources.aircraft)
     is_overdue = book.now - status.heard_at > timedelta(hours=rules.silent_after_hours)
     if is_in_service and is_overdue and not is_among(status.tail, rules.out_of_service):
-        yield Alert(
-            id=f"silent:{status.tail}",
-            kind="silent",
-            severity="warning",
-            fleet=status.fleet,
-            tail=status.tail,
-            summary=f"{status.tail}: stopped reporting",
-            detail=f"No newer recording has arrived since {status.heard_at:%Y-%m-%d %H:%M} UTC. "
-            "If the aircraft is not flying, list it in alerts.out_of_service.",
-            time=status.recorded_at,
-            source=status.source,
-            finding=fields_of(status),
+        detail = (
+            f"No newer recording has arrived since {status.heard_at:%Y-%m-%d %H:%M} UTC. "
+            "If the aircraft is not flying, list it in alerts.out_of_service."
         )
+        yield _alert("silent", status.tail, status, "stopped reporting", detail)

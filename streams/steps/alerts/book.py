@@ -55,7 +55,8 @@ class AlertBook:
         if old is None or old.outcome in ("resolved", "withdrawn"):
             return new.model_copy(update={"opened_at": self.now, "peak_severity": new.severity})
         handling = {name: getattr(old, name) for name in _HANDLING}
-        if rank(new.severity) > rank(old.peak_severity):  # whoever handled it was judging something milder
+        # Whoever handled it was judging something milder, or something else.
+        if rank(new.severity) > rank(old.peak_severity) or new.subject != old.subject:
             handling |= _REOPENED | {"peak_severity": new.severity}
         elif not old.is_open:
             handling["flown_since"] = old.flown_since

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from pydantic_core import to_json
 
-from schemas.alerts import Alert, Change, Delivery
+from schemas.alerts import Alert, Change, Delivery, rank
 from schemas.settings import Settings
 from schemas.settings.alerts import AlertSettings, Subscription
 from streams.store.deliveries import deliveries_of, pending_before, subscriber_state
@@ -25,8 +25,11 @@ class Revised:
 
     @property
     def rises(self) -> bool:
+        """It opens, escalates or is reclassified."""
         old, new = self.old, self.new
-        return new.is_open and not (old and old.is_open and old.peak_severity == new.peak_severity)
+        if not (old and old.is_open and new.is_open):
+            return new.is_open
+        return old.peak_severity != new.peak_severity or old.subject != new.subject
 
     @property
     def ends(self) -> bool:
@@ -86,7 +89,10 @@ class _Queue:
             return self._delivery(alert, last.change, last.number).model_copy(
                 update={"queued_at": last.queued_at}
             )
-        return self._delivery(alert, "escalated", number) if revised.rises else None
+        if not revised.rises:
+            return None
+        is_graver = rank(alert.severity) > rank(last.severity)
+        return self._delivery(alert, "escalated" if is_graver else "reclassified", number)
 
     def _delivery(self, alert: Alert, change: Change, number: int) -> Delivery:
         name = self.subscription.name

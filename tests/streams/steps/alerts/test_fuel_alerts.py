@@ -121,6 +121,18 @@ def test_a_subscriber_gets_what_passes_all_of_its_filters(store, filters, tails)
     assert "".join(delivery.alert[0] for delivery in desk.deliveries()) == tails
 
 
+def test_a_gauge_fault_that_turns_out_to_be_a_leak_reaches_those_who_follow_either(store):
+    desk = Desk(store, *(UNREACHED | {"name": kind, "kinds": [kind]} for kind in ("gauge", "leak")))
+    desk.checkpoint(fault(kind="gauge"))
+    desk.send_all()
+    with desk.book() as book:
+        book.acknowledge(LEAK, "kim", None)
+    desk.checkpoint(fault(kind="leak"))
+    told = {each.subscriber: each.change for each in desk.deliveries(status="pending")}
+    assert told == {"gauge": "reclassified", "leak": "opened"}
+    assert desk.alerts()[0].state == "open"
+
+
 def test_a_subscriber_to_critical_alerts_hears_of_one_when_it_becomes_critical(store):
     desk = Desk(store, UNREACHED | {"min_severity": "critical"})
     told = []
