@@ -91,7 +91,8 @@ def _try(model: GapLSSVM, examples: Examples, gap: Gap) -> Candidate:
     losses = by_trust @ held_out + 1e-30
     best = int(losses.argmin())
     sizes = by_trust[best] / bulge(bridges.progress) if gap.is_closed else by_trust[best]
-    margin = max(weighted_quantile(sizes, part, BAND) for part in (weights, held_out))
+    # The gap may hide an event, so less alike examples count for more in the band than in the fit.
+    margin = max(weighted_quantile(sizes, np.sqrt(part), BAND) for part in (weights, held_out))
     level = 0.0
     if not gap.ends:
         inside = bridges.features[0]

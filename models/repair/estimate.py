@@ -16,7 +16,8 @@ _THOROUGH = Effort(candidates=9, examples=500, inputs=3, centres=24)
 
 # The band is the held-out errors' 90th percentile, widened by these, and scaled to cover 90 % on real flights.
 _PER_DISAGREEMENT, _PER_DEPARTURE = 2.0, 0.5
-_BAND_OF_SEVERAL, _BAND_OF_ONE = 1.0, 1.2
+_LEAST_ERROR_SHARE = 0.02
+_BAND_SCALE, _BAND_SCALE_FOR_FEW = 0.55, 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,12 @@ def combine(gap: Gap, candidates: Sequence[Candidate], shape_examples: int = 0) 
         sizes = abs(course)
         size = (sizes.sum() / len(sizes)) ** 2
         turns, left, right = _hidden_turns(gap, typical, margin), gap.end_values[0], gap.end_values[-1]
-        values = course * (size / (size + (margin / 4) ** 2 + 1e-30)) + left
+        values = course * (size / (size + (margin / 10) ** 2 + 1e-30)) + left
         values += gap.progress * (right - turns - left)
-        doubt = doubt + _PER_DEPARTURE * error_share * sizes
+        doubt = doubt + _PER_DEPARTURE * max(error_share, _LEAST_ERROR_SHARE) * sizes
         if shape_examples and gap.is_closed and not turns:
             values += strays_by_shape(gap, typical.follow, shape_examples)
-    margins = (_BAND_OF_SEVERAL if len(candidates) > 1 else _BAND_OF_ONE) * np.hypot(
+    margins = (_BAND_SCALE + _BAND_SCALE_FOR_FEW / len(candidates) ** 0.5) * np.hypot(
         margin * _widening(gap), doubt
     )
     method = Method.LSSVM if typical.trust else Method.INTERPOLATED if gap.is_closed else Method.HELD

@@ -14,6 +14,7 @@ _MOST_STATES, _MOST_SWITCHING = 16, 0.05
 _SURE, _WEAK = 0.35, 0.6  # of a straight line's error
 _BEYOND_RANGE = 0.1
 _ALWAYS_FILLED_S = 10
+_OF_WHOLE_RANGE = 0.45  # about what the middle 90 % of plain noise spans
 
 
 def judge(gap: Gap, estimator: Estimator) -> Estimate | None:
@@ -65,8 +66,9 @@ def _is_useful(gap: Gap, found: Estimate, readings: Samples) -> bool:
     if gap.length <= _ALWAYS_FILLED_S or (gap.ends and found.error_share < _WEAK):
         return True
     ordered, tail = np.sort(readings), len(readings) // 20
-    usual_range = float(ordered[-1 - tail] - ordered[tail]) or float(ordered[-1] - ordered[0])
+    usual_range = float(ordered[-1 - tail] - ordered[tail])
     width = 2 * found.margins.sum() / len(found.margins)
+    usual_range = max(usual_range, _OF_WHOLE_RANGE * float(ordered[-1] - ordered[0]))
     return bool(width < usual_range * (1 if gap.ends else 0.5))
 
 

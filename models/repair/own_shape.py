@@ -32,13 +32,14 @@ def strays_by_shape(gap: Gap, explained: Callable[[Samples], Series], count: int
     inside, left, right = series[moments - first]
     strays, weights = inside - left - progress * (right - left), np.full(len(progress), 1 / len(progress))
     shares = reweighted(strays, weights)
-    ridge = _RIDGE * (shares @ np.square(shapes) + np.square(wanted).mean(axis=0))
+    # The longer the gap, the fewer of the examples are independent.
+    ridge = _RIDGE * (1 + length / 60) * (shares @ np.square(shapes) + np.square(wanted).mean(axis=0))
     return wanted @ fit_absolute(shapes, strays, weights, shares, ridge)[0]
 
 
 def _shapes(series: Series, moments: Counts, progress: Samples, length: int) -> Series:
     inside, left, right = moments
-    widths = np.array([[2], [6], [max(length // 2, 18)]])
+    widths = np.array([[2], [6], [min(max(length // 2, 18), 48)]])
     sums = np.concatenate([[0], series.cumsum()])
     first, last = np.maximum(left - widths, 0), np.minimum(right + widths + 1, len(series))
     before = ((sums[left + 1] - sums[first]) / (left + 1 - first) - series[left]) * (1 - progress)

@@ -62,8 +62,8 @@ def _suits(candidate: Candidate, gap: Gap) -> bool:
     model = candidate.model
     if gap.length > _LONGEST_REUSE * candidate.length and gap.ends:
         return False
-    if not candidate.trust:
-        return True
+    if not model.chosen_:
+        return False
     if gap.appeal[model.chosen_].min() < 0.5:
         return False
     return bool(not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= model.reach_).all())
