@@ -76,18 +76,15 @@ def faults_in(ledger: Ledger, fleet: str, period: Period) -> list[tuple[Fault, A
     return [(fault, by_id.get(fault.id)) for fault in found]
 
 
-def unchecked_recordings(
-    ledger: Ledger, fleet: str | None, period: Period | None, most: int
-) -> tuple[int, list[RecordingSummary]]:
-    """How many were set aside, stopped short or fit no profile, and the latest of them."""
-    document, start = recordings.c.document, recordings.c.start
-    no_profile = and_(recordings.c.status == "done", document.contains('"profile":null'))
-    conditions = [~recordings.c.withdrawn, or_(recordings.c.status.in_(["set_aside", "idle"]), no_profile)]
-    if period:
-        conditions.append(or_(period.holds(start), start.is_(None)))
-    found = map(
-        RecordingSummary.model_validate_json, ledger.connection.scalars(select(document).where(*conditions))
-    )
-    wanted = [one for one in found if fleet is None or one.fleet in (fleet, None)]
-    wanted.sort(key=lambda one: (one.start.timestamp() if one.start else 0, one.id), reverse=True)
-    return len(wanted), wanted[:most]
+def unchecked_recordings(ledger: Ledger, period: Period) -> list[RecordingSummary]:
+    """Those that fit no profile, with any up to the period's end that still wait to be fed again."""
+    start, status = recordings.c.start, recordings.c.status
+    no_profile = and_(status.not_in(["open", "withdrawn"]), recordings.c.document.contains('"profile":null'))
+    unfinished = ledger.find(RecordingSummary, status=["set_aside", "idle"])
+    # Apart, each can use an index.
+    found = [
+        *(one for one in unfinished if not (one.start and period.end and one.start >= period.end)),
+        *ledger.find(RecordingSummary, no_profile, period.holds(start)),
+        *ledger.find(RecordingSummary, no_profile, start.is_(None)),
+    ]
+    return [*{one.id: one for one in found}.values()]

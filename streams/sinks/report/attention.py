@@ -54,8 +54,8 @@ def _unchecked_flights(fleet: Fleet) -> Iterator[Concern]:
 
 
 def _unchecked_recordings(report: Report) -> Iterator[Concern]:
-    if report.unchecked_count:
-        headline = f"{counted(report.unchecked_count, 'recording')} not checked to the end"
+    if report.unchecked:
+        headline = f"{counted(len(report.unchecked), 'recording')} not checked to the end"
         detail = "Set aside, cut short, or fitting no aircraft profile."
         yield Concern("warning", "Recordings", headline, detail, CHECKS_ANCHOR)
 

@@ -93,19 +93,29 @@ def is_trend(trace: Trace) -> bool:
     return any(time_s < 0 for time_s in trace.times_s)
 
 
-def fault_chart(fault: Fault, trace: Trace) -> str:
-    axes = _axes(_HALF_IN)
-    times_s = np.array(trace.times_s)
-    axes.axhline(0, color=_GREY, linewidth=0.6)  # keeps a steady error from looking like wild swings
-    if is_trend(trace):
-        axes.plot((times_s - fault.onset_s) / DAY_S, trace.values, "o-", color=_BLUE)
-        axes.set_xlabel("days from the onset")
-    else:
-        axes.plot(times_s / 60, trace.values, color=_BLUE)
-        axes.axvline(fault.onset_s / 60, color=_AMBER, linewidth=1, linestyle="--")
-        axes.axvline(fault.detected_s / 60, color=_RED, linewidth=1)
-        axes.set_xlabel("minutes into the recording")
-    return _as_image(axes)
+class FaultCharts:
+    """Draws one after another on the same axes, which cost more to make than to fill."""
+
+    def __init__(self) -> None:
+        self._axes = _axes(_HALF_IN)
+
+    def draw(self, fault: Fault, trace: Trace) -> str:
+        axes = self._axes
+        for line in axes.lines:
+            line.remove()
+        times_s = np.array(trace.times_s)
+        axes.axhline(0, color=_GREY, linewidth=0.6)  # keeps a steady error from looking like wild swings
+        if is_trend(trace):
+            axes.plot((times_s - fault.onset_s) / DAY_S, trace.values, "o-", color=_BLUE)
+            axes.set_xlabel("days from the onset")
+        else:
+            axes.plot(times_s / 60, trace.values, color=_BLUE)
+            axes.axvline(fault.onset_s / 60, color=_AMBER, linewidth=1, linestyle="--")
+            axes.axvline(fault.detected_s / 60, color=_RED, linewidth=1)
+            axes.set_xlabel("minutes into the recording")
+        axes.relim()
+        axes.autoscale()
+        return _as_image(axes)
 
 
 def repair_chart(repair: RepairExample) -> str:

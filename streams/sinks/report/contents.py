@@ -21,7 +21,7 @@ from streams.store.repair import read_repair_examples
 from streams.store.reporting import Period
 from streams.store.sources import has_source
 
-_RECORDINGS_LISTED = 20
+_BEFORE_ANY_RECORDING = start_of("1950-01")
 _REPAIRS_DRAWN = 6
 
 
@@ -69,7 +69,6 @@ class Report:
     open_alerts: list[Alert] | None
     """Other than those on fuel. They tell of the present, so the report of a named month does without."""
     repairs: list[RepairExample]
-    unchecked_count: int
     unchecked: list[RecordingSummary]
 
     @property
@@ -88,9 +87,15 @@ def read_report(ledger: Ledger, now: datetime, fleet: str | None = None, month: 
     if fleet and fleet not in names:
         raise Refusal(f"there is no fleet {fleet!r}. The store has {some_of(names, 20) or 'none'}.")
     fleets = [_read_fleet(ledger, name, month, now) for name in ([fleet] if fleet else names)]
-    period = Period(start_of(month), end_of(month)) if month else None
-    count, unchecked = reporting.unchecked_recordings(ledger, fleet, period, _RECORDINGS_LISTED)
-    if not (count or any(one.reliability.rates or one.coverage.flights or one.faults for one in fleets)):
+    start = min((one.period.start for one in fleets), default=_BEFORE_ANY_RECORDING)
+    period = Period(start_of(month), end_of(month)) if month else Period(start)
+    unchecked = [
+        one
+        for one in reporting.unchecked_recordings(ledger, period)
+        if not fleet or one.fleet in (fleet, None)
+    ]
+    unchecked.sort(key=lambda one: one.start or now, reverse=True)
+    if not (unchecked or any(one.reliability.rates or one.coverage.flights or one.faults for one in fleets)):
         raise Refusal(
             f"the store has nothing for {month} or the year before it. Leave out --month for the latest."
             if month and names
@@ -98,7 +103,7 @@ def read_report(ledger: Ledger, now: datetime, fleet: str | None = None, month: 
         )
     alerts = None if month else _open_alerts(ledger, fleet)
     repairs = _repairs(ledger, fleet, month)
-    return Report(now, has_source(ledger, DEMO_SOURCE), fleets, alerts, repairs, count, unchecked)
+    return Report(now, has_source(ledger, DEMO_SOURCE), fleets, alerts, repairs, unchecked)
 
 
 def _open_alerts(ledger: Ledger, fleet: str | None) -> list[Alert]:

@@ -17,6 +17,7 @@ MOST_CONCERNS = 20
 """Beyond the critical ones, which are all listed."""
 MOST_FAULT_PLOTS = 100
 MOST_COMPONENTS = 40
+MOST_RECORDINGS = 20
 
 _FILTERS = (
     wording.chance, wording.chapter_name, wording.day, wording.duration, wording.fault_title, wording.minute,
@@ -44,6 +45,8 @@ def write_report(report: Report, rules: ReliabilitySettings, path: Path) -> None
             more_concerns=found[shown:],
             most_fault_plots=MOST_FAULT_PLOTS,
             most_components=MOST_COMPONENTS,
+            most_recordings=MOST_RECORDINGS,
+            fault_charts=charts.FaultCharts(),
             rules=rules,
             version=version("qarwatch"),
         )

@@ -13,6 +13,7 @@ from schemas.faults import Trace
 from schemas.repair_examples import RepairExample
 from streams.home import Home
 from streams.sinks.report import page as page_module
+from streams.sinks.report.charts import FaultCharts, chart_style
 from streams.store.repair import write_repair_examples
 from tests.alerting import LONG_AGO, Desk, fault, flown, forecast, rate, recording, repeat, withdrawn
 from tests.needs import need
@@ -137,6 +138,14 @@ def test_a_loss_over_several_flights_is_drawn_by_the_day(desk, report):
     page = report()
     assert "days from the onset" in first_chart(page)
     assert "detected" not in texts(page, "article")[0]
+
+
+@chart_style()
+def test_a_faults_chart_owes_nothing_to_the_one_before():
+    large = TRACE.model_copy(update={"times_s": (-90_000, 0, 90_000), "values": (-900, 0, 9000)})
+    used = FaultCharts()
+    used.draw(fault(), large)
+    assert used.draw(fault(), TRACE) == FaultCharts().draw(fault(), TRACE)
 
 
 def test_an_open_fault_is_carried_forward_however_old(desk, report):
