@@ -41,7 +41,7 @@ class Scores:
 
     def add_file(self, path: Path, options: ReadOptions, home: Home, every_s: int) -> None:
         """Takes the recording to be healthy."""
-        recording = read_recording(path, options, home)
+        recording: Recording = read_recording(path, options, home)
         profile = home.profiles.pick(recording.samples.channels, recording.info.profile)
         if profile is None:
             raise Refusal(f"{path}: no profile matches its channels. `qarwatch inspect` drafts one.")

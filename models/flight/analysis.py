@@ -58,7 +58,8 @@ def analyse(
         return state, ()
     layout = layout_for(profile, signals.channels)
     readings, pending = _whole_ticks(state.pending, signals, layout, final)
-    tracker, books, finished = state.tracker, state.books, []
+    tracker, books = state.tracker, state.books
+    finished: list[tuple[Leg, Books]] = []
     if readings.size:
         offset_s = signals.offset_s - state.pending.shape[1]
         tracker, books, finished = _advance(state, readings, offset_s, layout, settings)

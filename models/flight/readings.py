@@ -50,7 +50,9 @@ def reader_for(profile: Profile, channels: Channels, keys: tuple[str | None, ...
         if key in names:
             number, row = channels.places[names[key]]
             by_group.setdefault(number, []).append((row, target))
-    groups = tuple((number, *np.array(pairs).T) for number, pairs in by_group.items())
+    groups = tuple(
+        (number, np.array(pairs)[:, 0], np.array(pairs)[:, 1]) for number, pairs in by_group.items()
+    )
     units = [profile.channels[key].unit if key else "" for key in keys]
     factors = np.array([conversion(unit, profile.fuel.density_kg_l) for unit in units], np.float32)
     rates_hz = {key: channels.groups[channels.places[name][0]].rate_hz for key, name in names.items()}

@@ -170,7 +170,7 @@ def _engines(
     if fuel.apu:
         apu_on = when(faults, seconds, injected.ApuRunning) | ~running
         demands_kg_s[fuel.apu.side] += apu_on * fuel.apu.burn_kg_h / 3600
-        channels[fuel.apu.running] = apu_on * 1.0
+        channels[fuel.apu.running] = apu_on.astype(np.float64)
     return {key: values for key, values in channels.items() if key}, demands_kg_s
 
 

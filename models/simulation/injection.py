@@ -75,11 +75,12 @@ def _spoil_instrument(editor: _Editor, fault: injected.Injected) -> None:
     match fault:
         case injected.GaugeStep() | injected.GaugeDrift() | injected.GaugeFrozen() | injected.GaugeDead():
             _spoil_gauge(editor, fault)
-        case injected.MeterBias() | injected.MeterDead():
+        case injected.MeterBias():
             key = editor.engine(fault.engine).flow
-            is_biased = isinstance(fault, injected.MeterBias)
-            reads = editor.read(key) * (1 + fault.share) if is_biased else fault.reads
-            editor.write(key, reads, fault.active(editor.times_s(key)))
+            editor.write(key, editor.read(key) * (1 + fault.share), fault.active(editor.times_s(key)))
+        case injected.MeterDead():
+            key = editor.engine(fault.engine).flow
+            editor.write(key, fault.reads, fault.active(editor.times_s(key)))
         case injected.FuelTemperature():
             key = editor.profile.fuel.temperature or "fuel temperature"
             times_s = editor.times_s(key)
@@ -104,7 +105,7 @@ def _spoil_gauge(
     active = fault.active(times_s)
     match fault:
         case injected.GaugeStep():
-            editor.add_fuel(tank, active * fault.step_kg)
+            editor.add_fuel(tank, np.where(active, fault.step_kg, 0))
         case injected.GaugeDrift():
             editor.add_fuel(tank, active * fault.rate_kg_h * fault.hours(times_s))
         case injected.GaugeFrozen():

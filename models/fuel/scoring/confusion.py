@@ -109,7 +109,7 @@ def try_case(case: Case, profile: Profile, settings: FuelSettings, seed: int) ->
     # A leak or crossfeed may really leave a tank low, and that is then a second true finding.
     drains = case.kind != "gauge"
     found = [fault for fault in report.faults if not (drains and fault.kind == "low_fuel")]
-    answer = "missed" if not found else "several" if len(found) > 1 else found[0].kind
+    answer: str = "missed" if not found else "several" if len(found) > 1 else found[0].kind
     if answer == case.kind and found[0].place != case.place:
         answer = "wrong place"
     return Verdict(case, answer, crew_alarm_s(recording.signals, profile) is not None)

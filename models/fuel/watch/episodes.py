@@ -35,9 +35,8 @@ class Episode:
     """Time, size, and the seconds that the account has covered."""
 
     def measure(self, columns: Samples, layout: Layout) -> Series:
-        size_kg: Series = (
-            sum(weight * columns[row].astype(np.float64) for row, weight in self.weights) - self.base_kg
-        )
+        rows, weights = zip(*self.weights, strict=True)
+        size_kg: Series = np.array(weights, np.float64) @ columns[list(rows)] - self.base_kg
         if self.nature != "loss" or self.side is None:
             return size_kg
         # A crew that sees the imbalance opens the crossfeed. From then on only the total tells the loss.

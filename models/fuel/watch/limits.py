@@ -186,7 +186,8 @@ def _is_dead(ticks: Ticks, tank: int) -> Series:
 def _is_weak(ticks: Ticks, pump: Pump, tank: int) -> Series:
     capacity_kg = ticks.layout.profile.fuel.tanks[tank].capacity_kg
     is_covered = ~(ticks.levels_kg[tank] < _PUMPS_UNCOVER_BELOW * capacity_kg)
-    return ticks[pump.selected] * ticks[pump.low_pressure] * is_covered
+    is_weak: Series = ticks[pump.selected] * ticks[pump.low_pressure] * is_covered
+    return is_weak
 
 
 def _unpumped_kg(ticks: Ticks, tank: int, switches: tuple[str, ...]) -> Series:

@@ -75,7 +75,9 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
     if plumbing.has_sides and (net - np.minimum(other, SHARED_BY_SIDES * other) > least_kg).any():
         alarms[: Alarm.LOSS] = _on_one_side(columns, starts, ends, change, tolerance, least_kg)
         moved_kg = np.minimum(net[:2], net[_OTHER_SIDE[2:]])
-        alarms[[Alarm.FROM_LEFT, Alarm.FROM_RIGHT]] = moved_kg > tolerance.between_sides_kg()
+        alarms[[Alarm.FROM_LEFT, Alarm.FROM_RIGHT]] = transfers = moved_kg > tolerance.between_sides_kg()
+        # Over a whole flight, the error that the sides share can make a short transfer look one-sided.
+        alarms[: Alarm.LOSS, :, -1] &= ~transfers.any(axis=(0, 2))
     if plumbing.has_sides and (excess_kg := change[plumbing.excess]).any():
         # The tanks bear out a leak after the meter. A meter that reads wrong would set the sides apart.
         apart_kg = np.abs(signed[0] - signed[1])
@@ -109,12 +111,13 @@ def _on_one_side(
     if not found.any():
         return found
     half = _second_half(columns, starts, ends)
-    found[:2] &= _is_steady(half[0] - half[1], signed[0] - signed[1])
+    found &= _is_steady(half[0] - half[1], signed[0] - signed[1])
     found[:2] &= _is_steady(half[0] + half[1], signed[0] + signed[1]) | (from_centre[:2] != 0)
     ticks, windows = np.nonzero(found.any(axis=0))
     wandered = np.full(starts.shape, np.inf)
     wandered[ticks, windows] = wander(columns, starts[ticks, windows], ends[ticks, 0], plumbing)
-    return found & (evidence_kg > tolerance.between_sides_kg(wandered))
+    found &= evidence_kg > tolerance.between_sides_kg(wandered)
+    return found
 
 
 def _second_half(columns: Samples, starts: Counts, ends: Counts) -> Samples:
