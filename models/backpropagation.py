@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Floats = NDArray[np.float64]
+from schemas.arrays import Floats
+
 Fading = Literal["none", "complement", "literal"]
 
 FIRST_FADING_FACTOR = 0.95  # the paper's λ(0)

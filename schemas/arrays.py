@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
 
 def _to_json(array: NDArray[Any]) -> tuple[str, tuple[int, ...], str]:
     return array.dtype.str, array.shape, base64.b64encode(array.tobytes()).decode()
@@ -22,7 +25,7 @@ def _from_json(saved: Any) -> NDArray[Any]:
 _SAVED = (PlainValidator(_from_json), PlainSerializer(_to_json))
 
 # A dataclass whose arrays have these types can be saved with the checkpoint. They come back read-only.
-Series = Annotated[NDArray[np.float64], _SAVED[0], _SAVED[1]]
+Series = Annotated[Floats, _SAVED[0], _SAVED[1]]
 Samples = Annotated[NDArray[np.float32], _SAVED[0], _SAVED[1]]
-Counts = Annotated[NDArray[np.int64], _SAVED[0], _SAVED[1]]
+Counts = Annotated[Ints, _SAVED[0], _SAVED[1]]
 Mask = Annotated[NDArray[np.bool_], _SAVED[0], _SAVED[1]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.reliability.components.history import History, PartEvent, build_history
 from models.reliability.months import closing_s
-from models.reliability.tally import NO_TAIL, tally_month
+from models.reliability.tally import hours_by_tail, tally_month
 from schemas.settings.reliability import ReliabilitySettings
 from streams.home import Home
 from streams.scratch_fleets import Listener, scratch_ledger
@@ -30,12 +30,9 @@ def read_histories(
 
 def _history(ledger: Ledger, fleet: str, months: Iterable[str], rules: ReliabilitySettings) -> History | None:
     now_s = datetime.now(UTC).timestamp()
-    hours = {
-        (None if tail == NO_TAIL else tail, month): flying.hours
-        for month in months
-        if closing_s(month, rules.closes_after_days) <= now_s
-        and (tally := tally_month(month_records(ledger, fleet, month), rules))
-        for tail, flying in tally.by_tail.items()
-    }
+    closed = (month for month in months if closing_s(month, rules.closes_after_days) <= now_s)
+    hours = hours_by_tail(
+        {m: tally for m in closed if (tally := tally_month(month_records(ledger, fleet, m), rules))}
+    )
     events = [event for event in part_events(ledger, fleet) if isinstance(event, PartEvent)]
     return build_history(events, hours, max(month for _, month in hours)) if hours else None

@@ -26,7 +26,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.backpropagation import BackpropagationNetwork, Floats
+from models.backpropagation import BackpropagationNetwork
 from models.fuel.diagnosis_cases import (
     ALL_NORMAL,
     FAULTS,
@@ -41,6 +41,7 @@ from models.fuel.diagnosis_cases import (
     known_cases,
     pooled,
 )
+from schemas.arrays import Floats
 from schemas.diagnosis import ConfirmedCase, Diagnosis, NamedFault
 from schemas.errors import Refusal
 

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
-from models.backpropagation import Floats
 from models.fuel.diagnosis import WIDER_MOMENTUM, Diagnostician, as_matrices, diagnose, improved_network
 from models.fuel.diagnosis_cases import FAULTS, PUBLISHED_CASES, Bands, Cases, known_cases
+from schemas.arrays import Floats
 from schemas.diagnosis import ConfirmedCase, FailedPart
 
 # The weakest of each row's named faults in the paper's Table 3, whose inputs are printed a row too low.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -239,3 +239,12 @@ def _flying(parts: Iterable[tuple[str, float, int]]) -> dict[str, Flying]:
 
 def _hours(by_tail: dict[str, Flying]) -> float | None:
     return round(math.fsum(flying.hours for flying in by_tail.values()), 6) if by_tail else None
+
+
+def hours_by_tail(tallies: Mapping[str, Tally]) -> dict[tuple[str | None, str], float]:
+    """Keyed by tail and month. The tail is None for hours that were given for the fleet as a whole."""
+    return {
+        (None if tail == NO_TAIL else tail, month): flying.hours
+        for month, tally in tallies.items()
+        for tail, flying in tally.by_tail.items()
+    }

@@ -13,13 +13,11 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.reliability.months import DAY_S, add_months, end_of, month_number, start_of
 from models.simulation.parts import simulate_part_events
+from schemas.arrays import Floats, Ints
 from schemas.events import Cancellation, CrewReport, Delay, Event, Unscheduled, Utilisation
-
-Floats = NDArray[np.float64]
 
 # Roughly how often each chapter interrupts a departure. The first eight are the paper's, in its order.
 CHAPTER_WEIGHTS = {
@@ -54,11 +52,11 @@ class SimulatedMonths:
     """Counts by month and chapter, and the truth behind them."""
 
     months: list[str]
-    cycles: NDArray[np.int64]
+    cycles: Ints
     """By month and tail."""
-    crew_reports: NDArray[np.int64]
-    unscheduled: NDArray[np.int64]
-    interruptions: NDArray[np.int64]
+    crew_reports: Ints
+    unscheduled: Ints
+    interruptions: Ints
     expected_interruptions: Floats
     """By month."""
 
@@ -174,7 +172,7 @@ class _TechnicalLog:
         for day in (0, 1, 3):
             yield CrewReport(**self._stamp(first + timedelta(days=day), tail), ata=f"{chapter}-{SECTIONS[0]}")
 
-    def _scatter(self, month: str, by_chapter: NDArray[np.int64]) -> Iterator[dict[str, Any]]:
+    def _scatter(self, month: str, by_chapter: Ints) -> Iterator[dict[str, Any]]:
         """So many events of each chapter, at random times, tails and sections."""
         chapters = np.repeat(list(CHAPTER_WEIGHTS), by_chapter).tolist()
         start = start_of(month)

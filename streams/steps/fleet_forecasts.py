@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from models.reliability.forecast.history import learnable
-from models.reliability.tally import NO_TAIL
+from models.reliability.tally import hours_by_tail
 from schemas.components import Component
 from schemas.reliability import Forecast
 from schemas.settings.components import ComponentSettings
@@ -56,11 +56,7 @@ def revise_components(
         month: stored.tally.parts_digest for month, stored in history.items() if stored.tally.parts_digest
     }
     closed = {month: stored.tally for month, stored in history.items() if stored.closed}
-    hours = {
-        (None if tail == NO_TAIL else tail, month): flying.hours
-        for month, tally in closed.items()
-        for tail, flying in tally.by_tail.items()
-    }
+    hours = hours_by_tail(closed)
     # Shop findings trail the flying by weeks, and must not carry the forecast into months with no hours.
     as_of = max((month for _, month in hours), default=max(closed, default=None))
     digest = digest_of(settings, as_of, parts, list(hours.items())) if parts and as_of else ""

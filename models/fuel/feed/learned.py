@@ -14,11 +14,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from models.backpropagation import Floats
 from models.fuel.feed.anfis import Anfis
 from models.fuel.feed.cases import random_case
 from models.fuel.feed.optimum import optimal_plan
 from models.fuel.feed.plan import Tanks, fit_to_demand
+from schemas.arrays import Floats
 
 LearnedMethod = Literal["ann", "anfis"]
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import kl_div
 from scipy.stats import nbinom
 
-from models.backpropagation import Floats
-from models.reliability.components.history import QUARTER, YEAR, Ints
+from models.reliability.components.history import QUARTER, YEAR
 from models.reliability.components.inputs import Rows
 from models.reliability.components.methods import BASELINE, LEARNED, PLAIN, Method, can_learn_from
+from schemas.arrays import Floats, Ints
 
 COVERAGE = 0.9
 LEAST_TRIAL_REMOVALS = 30  # with fewer, the winner would be chosen by luck

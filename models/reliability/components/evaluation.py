@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
-from models.backpropagation import Floats
 from models.reliability.components.contest import Forecast, deviances, forecast_at, known_by
 from models.reliability.components.history import NOW, QUARTER, History, PartEvent, build_history
 from models.reliability.components.inputs import INPUTS, LEAST_MONTHS, Rows, build_rows
@@ -15,6 +14,7 @@ from models.reliability.components.methods import LEARNED, PLAIN, bounded, can_l
 from models.reliability.components.relieff import relieff
 from models.reliability.months import months_from
 from models.simulation.parts import simulate_growing_fleet_hours, simulate_part_events
+from schemas.arrays import Floats
 from schemas.errors import Refusal
 
 SIMULATED_TAILS = 40

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.backpropagation import Floats
 from models.reliability.months import add_months, month_number
+from schemas.arrays import Floats, Ints, Mask
 from schemas.events import Installation, Removal, ShopFinding
 
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 PartEvent = Installation | Removal | ShopFinding
 Hours = Mapping[tuple[str | None, str], float]
 

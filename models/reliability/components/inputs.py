@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from models.backpropagation import Floats
-from models.reliability.components.history import NEVER, NOW, QUARTER, YEAR, History, Ints, Mask
+from models.reliability.components.history import NEVER, NOW, QUARTER, YEAR, History
 from models.reliability.components.wear import WearOut
+from schemas.arrays import Floats, Ints, Mask
 
 INPUTS = (
     "hours × rate",

@@ -19,10 +19,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVR
 
-from models.backpropagation import Floats
 from models.reliability.components.inputs import Rows
 from models.reliability.components.outliers import WithoutOutliers
 from models.reliability.components.relieff import relieff
+from schemas.arrays import Floats
 
 Learner = Literal["LR", "SVR", "MLP"]
 Preparation = Literal["all inputs", "selected inputs", "outliers removed"]

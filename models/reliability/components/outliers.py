@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from models.backpropagation import Floats
+from schemas.arrays import Floats
 
 _MOST_DROPPED = 0.25  # of a cluster, so that a small one is not wiped out
 

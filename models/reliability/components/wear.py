@@ -9,8 +9,8 @@ weighted by its likelihood. A forecast costs O(fitted units + earlier removals).
 import numpy as np
 from scipy.special import softmax
 
-from models.backpropagation import Floats
-from models.reliability.components.history import MONTHS, NOW, History, Ints
+from models.reliability.components.history import MONTHS, NOW, History
+from schemas.arrays import Floats, Ints
 
 SHAPES = np.array([0.7, 1.0, 1.4, 2.0, 2.8, 3.9])[:, None]
 _AGELESS = 1  # the row of SHAPES in which age does not matter

@@ -7,8 +7,9 @@ import numpy as np
 
 from models.reliability.evaluation.baselines import baselines, without_gaps
 from models.reliability.evaluation.measures import Errors, errors
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
 from models.reliability.forecast.issue import Forecaster
+from schemas.arrays import Floats
 
 PUBLISHED = "published forecast"
 TRUE_RATE = "knows the true rate"

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats
+from schemas.arrays import Floats
 
 Baseline = Callable[[Floats], float]
 

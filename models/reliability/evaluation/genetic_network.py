@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from models.backpropagation import BackpropagationNetwork, forward, weight_count
-from models.reliability.forecast.history import Floats
+from schemas.arrays import Floats
 
 FIRST_WEIGHT = 0.5
 MUTATION_CHANCE = 0.05

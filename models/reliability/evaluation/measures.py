@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats
+from schemas.arrays import Floats
 
 
 @dataclass(frozen=True)

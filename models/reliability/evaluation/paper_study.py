@@ -16,10 +16,11 @@ from sklearn.preprocessing import StandardScaler
 from models.backpropagation import BackpropagationNetwork
 from models.reliability.evaluation.genetic_network import GeneticNetwork
 from models.reliability.evaluation.measures import Errors, errors
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
 from models.reliability.forecast.paper_inputs import TOP_CHAPTERS, paper_inputs, ranked_chapters
 from models.reliability.forecast.radial_basis import PAPER_NODES
 from models.reliability.forecast.rbf_network import RbfNetwork
+from schemas.arrays import Floats
 
 TEST_MONTHS = 7
 LEAST_EXAMPLES = 24

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
+from schemas.arrays import Floats
 
 JUDGED_MONTHS = 48
 PRIOR_WEIGHTS = {

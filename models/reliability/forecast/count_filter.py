@@ -14,7 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln, softmax
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
+from schemas.arrays import Floats
 
 LEVEL, SWING, SEASON, SIGNS = 0, 1, slice(2, 14), slice(14, None)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats
+from schemas.arrays import Floats
 
 RESOLUTION = 0.5
 

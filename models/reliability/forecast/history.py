@@ -6,12 +6,10 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.reliability.months import month_number, months_from
 from models.reliability.tally import Counts, Tally
-
-Floats = NDArray[np.float64]
+from schemas.arrays import Floats
 
 LONGEST_GAP_MONTHS = 24
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from models.reliability.forecast.count_filter import Assumptions, filter_forecasts
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
 from models.reliability.forecast.network_member import network_forecasts
 from models.reliability.forecast.warning_signs import WarningSigns
 from models.reliability.forecast.write_up_member import write_up_forecasts
+from schemas.arrays import Floats
 
 # The log rate of carrier-caused delays from January on, against the year around it: the mean of five US
 # airlines from August 2017 to July 2022 without the pandemic's first year (Bureau of Transportation Statistics).

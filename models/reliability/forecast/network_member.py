@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
 from models.reliability.forecast.paper_inputs import filled, paper_inputs
 from models.reliability.forecast.radial_basis import PAPER_NODES, RadialBasis
+from schemas.arrays import Floats
 
 LEAST_MONTHS = 18
 LEAST_EXAMPLES = 12

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, btdtrib, softmax
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
+from schemas.arrays import Floats
 
 SPREAD_MONTHS = 18
 # A spread is the relative error that remains beyond the noise of counting.

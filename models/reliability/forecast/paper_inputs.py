@@ -3,7 +3,8 @@
 import numpy as np
 
 from models.reliability.forecast.grey_relation import relational_degrees
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
+from schemas.arrays import Floats
 
 TOP_CHAPTERS = 8
 

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats
+from schemas.arrays import Floats
 
 PAPER_NODES = 34
 LEAST_WIDTH = 1e-2

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from models.reliability.forecast.history import Floats
 from models.reliability.forecast.radial_basis import PAPER_NODES, RadialBasis
+from schemas.arrays import Floats
 
 
 class RbfNetwork(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
+from schemas.arrays import Floats
 
 MEMORY = 0.99  # a month's weight in the usual rates, relative to the next month's
 PRIOR_WRITE_UPS = 1.5  # a chapter with few write-ups is pulled towards its usual rate by this many more

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from models.reliability.forecast.history import Floats, History
+from models.reliability.forecast.history import History
 from models.reliability.forecast.warning_signs import running_sum
+from schemas.arrays import Floats
 
 PRIOR_INTERRUPTIONS = 4  # a chapter with about this many or fewer is taken to behave as the others do
 
