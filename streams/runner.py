@@ -27,6 +27,8 @@ class Tally:
     """Whether the leak check ran on each."""
     faults: dict[str, Fault] = field(default_factory=dict)
     filled_samples: int = 0
+    disputes: list[DeadLetter] = field(default_factory=list)
+    """Different events under one id and revision."""
     undelivered: list[str] = field(default_factory=list)
 
     def add(self, finding: Finding) -> None:
@@ -74,7 +76,10 @@ class Runner:
         """Saves everything, brings the fleet figures up to date, and tells the subscribers."""
         self._checkpoint()
         self.pipeline.take_figures(self.pipeline.work_out_figures())
-        self._checkpoint(closing=True)
+        changed = self._checkpoint(closing=True)
+        self.tally.disputes = [
+            each for each in changed if isinstance(each, DeadLetter) and not each.withdrawn
+        ]
         with self.pipeline.store.writing() as ledger:
             finish_loading(ledger)
         self.pipeline.review_alerts()
@@ -84,6 +89,8 @@ class Runner:
         if self.pipeline.is_checkpoint_due:
             self._checkpoint()
 
-    def _checkpoint(self, closing: bool = False) -> None:
-        for finding in self.pipeline.checkpoint(closing=closing):
+    def _checkpoint(self, closing: bool = False) -> list[Finding]:
+        changed = self.pipeline.checkpoint(closing=closing)
+        for finding in changed:
             self.tally.add(finding)
+        return changed

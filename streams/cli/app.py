@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 from typing import Any
 
@@ -36,4 +37,6 @@ def qarwatch() -> None:
 def main() -> None:
     # The models' matrices are small: extra BLAS threads only spin, and take the core of another worker.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Events come in batches of small objects with no cycles, which the default would scan over and over.
+    gc.set_threshold(50_000)
     qarwatch(prog_name="qarwatch")

@@ -1,5 +1,6 @@
 """Loads files while showing progress and complaints, for `run` and `feed`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,9 +13,14 @@ from streams.loading import Destination, Loaded, Loader
 from streams.sources.reading import find_files
 
 
-def files_in(paths: Sequence[Path]) -> list[Path]:
+def files_in(paths: Sequence[Path], replacing: bool) -> list[Path]:
     if not (files := find_files(paths)):
         raise Refusal(f"there are no files to read in {', '.join(map(str, paths))}")
+    name, count = Counter(file.name for file in files).most_common(1)[0]
+    if replacing and count > 1:
+        raise Refusal(
+            f"{count} files are named {name}, and with --replace one would undo another. Rename them."
+        )
     return files
 
 

@@ -26,10 +26,16 @@ def summarise(results: Sequence[Loaded], runner: Runner) -> bool:
     for remark, paths in remarked.items():
         more = f" and {len(paths) - _NAMED_AT_MOST:,} more" if len(paths) > _NAMED_AT_MOST else ""
         note(f"{', '.join(map(str, paths[:_NAMED_AT_MOST]))}{more}: {remark}")
+    disputes = runner.tally.disputes
+    for letter in disputes[:_NAMED_AT_MOST]:
+        note(f"{letter.origin}: {letter.reason}")
+    if disputes:
+        note("`qarwatch show rejects` lists every such conflict. Load a corrected export with --replace.")
     for line in runner.tally.undelivered:
         note(line)
     _print_findings(results, runner.tally)
-    return all(loaded.is_clean for loaded in results) and not any(each.error for each in summaries.values())
+    is_set_aside = any(summary.error for summary in summaries.values())
+    return all(loaded.is_clean for loaded in results) and not (is_set_aside or disputes)
 
 
 def _remark(summary: RecordingSummary, tally: Tally) -> str | None:

@@ -57,7 +57,7 @@ def command(
     if watch:
         _watch(paths, loader, kafka, settle_s, metrics_port)
         return
-    files = files_in(paths)
+    files = files_in(paths, replace)
     with publishing(kafka) as publisher:
         results = load_files(files, loader, publisher)
     click.echo(f"Sent {amount(results)}.")

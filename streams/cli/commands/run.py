@@ -41,7 +41,7 @@ def command(
     from streams.loading import Loader
     from streams.runner import Runner
 
-    files = files_in(paths)
+    files = files_in(paths, replace)
     with ExitStack() as stack:
         on_repaired = None
         if repaired:

@@ -53,6 +53,20 @@ def test_a_corrected_export_replaces_the_earlier_load(qarwatch, shown, table):
     assert delays(shown) == [1]
 
 
+def test_an_edited_row_without_replace_is_a_conflict_that_replace_settles(qarwatch, shown, table):
+    qarwatch("run", table)
+    table.write_text("".join([HEADER, FLOWN, DELAYS[0], DELAYS[1].replace("40", "4")]))
+    assert "d2" in qarwatch("run", table, status=1).stderr
+    qarwatch("run", table, "--replace")
+    assert (delays(shown), shown("rejects")) == ([1], [])
+
+
+def test_two_tables_of_one_name_do_not_replace_each_other(qarwatch, table, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / table.name).write_text(HEADER + DELAYS[0])
+    assert "undo another" in qarwatch("run", table, tmp_path / "other", "--replace", status=1).stderr
+
+
 def test_an_export_with_a_rejected_row_replaces_nothing(qarwatch, shown, table):
     qarwatch("run", table)
     table.write_text("".join([HEADER, FLOWN, DELAYS[0], DELAYS[1].replace("40", "-40")]))
