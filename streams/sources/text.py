@@ -1,6 +1,7 @@
 """Bytes as text."""
 
 import codecs
+import io
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,7 +16,8 @@ _ENCODINGS = (
 
 
 def as_text(data: bytes) -> str:
-    return data.decode(_codec(_detected(data)))
+    """With any kind of line end as a line feed."""
+    return io.TextIOWrapper(io.BytesIO(data), _codec(_detected(data))).read()
 
 
 def file_encoding(path: Path, stated: str | None) -> str:

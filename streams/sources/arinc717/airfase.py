@@ -60,7 +60,7 @@ def _parameter(records: Records) -> Parameter:
         raise ValueError("it is BCD, and its digits' widths are not given")
     limits = records["PA22"][0] if records["PA22"] else ""
     return Parameter(
-        unit=unit_name(records["PA12"][0][27:53].strip()),
+        unit=unit_name(records["PA12"][0][27:50].strip()),
         signed=widths.startswith("s") or bool(int(recording[20:23].strip() or 0)),
         bcd=tuple(map(int, widths.removeprefix("s"))),
         range=service_range(limits[5:19].strip(), limits[19:33].strip()),

@@ -7,7 +7,7 @@ from streams.sources.arinc717.fields import Field
 from streams.sources.arinc717.frames import UNKNOWN, Frames, Track
 
 _STRETCHES = 8
-_STRETCH_FRAMES = 128
+_STRETCH_FRAMES = 64
 _MIN_AGREEING_SHARE = 0.8
 """Coarse and fine parts are not sampled at one instant, so they may differ as a value passes a boundary."""
 _MIN_READABLE_SHARE = 0.5

@@ -23,6 +23,8 @@ _COUNTING_SHARE = 0.8
 _STEADY_CLOCK_S = 80
 """Longer than a superframe, for which the hour can lag the minute."""
 _CLOCK_SLACK_S = 3
+_MAX_LAG = 0.1
+"""A clock that falls behind faster than this is standing still."""
 _LONGEST_UNMARKED_GAP_S = 900
 _LONGEST_GAP_S = 30 * DAY_S
 _READ_BITS = 8 << 22
@@ -35,16 +37,14 @@ def timed_by_counter(track: Track, counter: Part, in_first_frame: int) -> Track 
         return None
     period = 1 << counter.width
     counts = (_words(track, holders, counter.word) >> (counter.bits[0] - 1)) % period
+    if np.isin(counts - in_first_frame, range(SUPERFRAME_FRAMES)).mean() > _COUNTING_SHARE:
+        period = min(period, SUPERFRAME_FRAMES)  # it may count from 1 to 16, in a field that could hold more
     leads = (counts - track.seconds[holders] // SUBFRAMES) % period
     steady = _steady_runs(np.diff(leads) != 0, np.arange(len(leads)), min(_STEADY_FRAMES, len(leads)) - 1)
     if sum(last + 1 - first for first, last in steady) < _COUNTING_SHARE * len(leads):
         return None
-    added_s, lead, breaks = (
-        np.zeros_like(track.seconds),
-        np.full(len(track.seconds), leads[steady[0][0]]),
-        _breaks(track),
-    )
-    lead_changes = np.zeros_like(lead)
+    added_s, lead_changes, breaks = np.zeros_like(track.seconds), np.zeros_like(track.seconds), _breaks(track)
+    lead_changes[0] = leads[steady[0][0]]
     for (_, before), (after, _) in pairwise(steady):
         if skipped := int(leads[after] - leads[before]) % period:
             at = _break_between(breaks, holders[before], holders[after], track)
@@ -54,7 +54,7 @@ def timed_by_counter(track: Track, counter: Part, in_first_frame: int) -> Track 
                 skipped = 1  # the counter has started again, and says only that there is a break
             added_s[at] = skipped * SUBFRAMES
             lead_changes[at] = leads[after] - leads[before]
-    cycle = (track.seconds // SUBFRAMES + lead + lead_changes.cumsum() - in_first_frame) % SUPERFRAME_FRAMES
+    cycle = (track.seconds // SUBFRAMES + lead_changes.cumsum() - in_first_frame) % SUPERFRAME_FRAMES
     return replace(track, seconds=track.seconds + added_s.cumsum(), cycle=cycle)
 
 
@@ -64,13 +64,10 @@ def timed_by_clock(track: Track, clock: Mapping[str, Field], counter: Part | Non
         return track
     times_s, leads_s, period_s = _clock_leads(track, clock)
     steady = _steady_runs(np.abs(np.diff(leads_s)) > _CLOCK_SLACK_S, times_s, _STEADY_CLOCK_S)
-    runs = _without_excursions(
-        [
-            (a, b, leads_s[a])
-            for a, b in steady
-            if abs(leads_s[b] - leads_s[a]) < (times_s[b] - times_s[a]) / 10
-        ]
+    running = (
+        (a, b) for a, b in steady if abs(leads_s[b] - leads_s[a]) < _MAX_LAG * (times_s[b] - times_s[a])
     )
+    runs = _without_excursions((first, last, leads_s[first]) for first, last in running)
     unseen_s = SUBFRAMES * (1 << counter.width if counter else 1)
     added_s, breaks = np.zeros_like(track.seconds), _breaks(track)
     for (_, before, _), (after, _, _) in pairwise(runs):

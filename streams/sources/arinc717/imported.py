@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from schemas.errors import explain
 from schemas.frame_layout import FrameLayout, Parameter
+from streams.sources.arinc717.fields import Field
 from streams.sources.decoded import channel_names
 
 Description = TypeVar("Description")
@@ -23,6 +25,17 @@ class ImportedLayout:
     refused: dict[str, str] = field(default_factory=dict)
     """Parameters whose description is wrong, with the cause."""
     skipped: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def fields(self) -> dict[str, Field | str]:
+        """Each parameter ready to decode, or why it has no place in the frame. All of a fleet's files share it."""
+        fields: dict[str, Field | str] = {}
+        for name, parameter in self.layout.parameters.items():
+            try:
+                fields[name] = Field.of(name, parameter, self.layout.words_per_second)
+            except ValueError as error:
+                fields[name] = str(error)
+        return fields
 
 
 def import_parameters(

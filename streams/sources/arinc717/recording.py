@@ -73,13 +73,10 @@ def _fitting_fields(
 ) -> tuple[dict[str, Field], dict[str, str]]:
     frames = sample_frames(track)
     fields, refused = {}, dict(imported.refused)
-    for name, parameter in imported.layout.parameters.items():
-        try:
-            field = Field.of(name, parameter, imported.layout.words_per_second)
-        except ValueError as error:
-            refused[name] = str(error)
-            continue
-        if field.in_superframe and not has_superframes:
+    for name, field in imported.fields.items():
+        if isinstance(field, str):
+            refused[name] = field
+        elif field.in_superframe and not has_superframes:
             refused[name] = "it is in a superframe, and no frame counter says which frame is which"
         elif cause := misfit(field, frames):
             refused[name] = cause

@@ -22,6 +22,7 @@ from streams.sources.tables.sheet import HEAD_ROWS, Body, as_columns
 _DELIMITERS = [",", ";", "\t", "|"]
 _DIALECT_LINES = 60
 _DIALECT_CHARS = 4_000
+_HEAD_CELLS = 10_000
 _LONGEST_LINE_CHARS = 1 << 20
 _BLOCK_BYTES = 1 << 21
 _END_BYTES = 1 << 17
@@ -54,6 +55,8 @@ class DelimitedSheet:
         for row in islice(reader, HEAD_ROWS):
             head.append(list(map(str.strip, row)))
             lines_before.append(reader.line_num)
+            if len(head) > _DIALECT_LINES and len(head) * len(row) > _HEAD_CELLS:
+                break
         return cls(path, encoding, delimiter, head, lines_before)
 
     def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:

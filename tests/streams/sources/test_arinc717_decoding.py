@@ -175,6 +175,15 @@ def test_frames_that_are_dropped_whole_are_found_by_the_counter_or_the_clock(dec
     assert_every_second_is_in_its_place(decode(pack(words), layout), 600, most_lost=120)
 
 
+def test_a_counter_that_runs_from_one_to_sixteen_skips_nothing(decode):
+    words = timed_subframes(600)
+    words[:, 2] = words[:, 2] % 16 + 1
+    layout = TIMED_LAYOUT.replace("[parameters]", "counter_in_first_frame = 1\n[parameters]").replace(
+        "UTC_", ""
+    )
+    assert_every_second_is_in_its_place(decode(pack(words), layout), 600, most_lost=0)
+
+
 def test_the_clock_gives_the_hours_between_two_flights(decode):
     evening, morning = (
         timed_subframes(400, 1000, start_s=80_000),
