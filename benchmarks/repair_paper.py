@@ -67,8 +67,9 @@ def main(data: Path) -> None:
     rows = []
     for target, (name, published) in TARGETS.items():
         channel, pooled = list(flights[0].signals.channels.places).index(name), defaultdict(list)
-        for truth in flights:
-            others = [other for other in flights if other is not truth]
+        usable = [flight for flight in flights if np.ptp(flight.table[:, channel])]  # one has no N1 at all
+        for truth in usable:
+            others = [other for other in usable if other is not truth]
             (X, y), (known_X, known_y) = inputs_and_target(truth, channel), training_set(others, channel)
             series = np.array(
                 [y, paper_model().fit(known_X, known_y).predict(X), by_default(truth, others, channel)]
@@ -94,7 +95,7 @@ def main(data: Path) -> None:
                     f"{100 * given.mean():.0f} %",
                 ]
             )
-        sweep = sweep_inputs(*training_set(flights, channel), (5, 11, 17, 23))
+        sweep = sweep_inputs(*training_set(usable, channel), (5, 11, 17, 23))
         print(
             f"{target}, R² by number of inputs:",
             ", ".join(f"{count}: {r2:.2f}" for count, r2 in sweep.items()),

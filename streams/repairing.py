@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.repair.estimate import estimate_thoroughly
+from models.repair.estimate import Estimator, estimate_thoroughly
 from models.repair.features import kinds_within
 from models.repair.memory import Memory
 from models.repair.window import repair_whole
@@ -49,7 +49,8 @@ class RepairedRecording:
         home: Home,
         progress: Callable[[range], Iterable[int]],
     ) -> "RepairedRecording":
-        raw, estimator = recording.signals, estimate_thoroughly
+        raw = recording.signals
+        estimator: Estimator = estimate_thoroughly
         if settings.method == "paper":
             from models.repair.paper import paper_estimator
 

@@ -2,6 +2,8 @@
 
 import math
 from collections import OrderedDict
+from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +48,7 @@ class Pacer:
             self._kept.popitem(last=False)
         careful = self._saved >= _CAREFUL_COST
         if not careful and (suitable := [earlier for earlier in kept if _suits(earlier.candidate, gap)]):
-            return combine(gap, [_most_alike(suitable, gap)])
+            return combine(gap, [_widened(_most_alike(suitable, gap), kept, gap)])
         self._saved = max(self._saved - (_CAREFUL_COST if careful else 1), 0)
         candidates = fit_candidates(gap, _CAREFUL if careful else _QUICK)
         if candidates and gap.appeal.any():
@@ -67,6 +69,13 @@ def _suits(candidate: Candidate, gap: Gap) -> bool:
     if gap.appeal[model.chosen_].min() < 0.5:
         return False
     return bool(not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= model.reach_).all())
+
+
+def _widened(candidate: Candidate, kept: list[_Kept], gap: Gap) -> Candidate:
+    """Its band was found elsewhere, perhaps in calmer air than the channel's other models or this gap's ends."""
+    usual = median(earlier.candidate.margin for earlier in kept)
+    rise = abs(gap.end_values[-1] - gap.end_values[0]) if gap.ends else 0
+    return replace(candidate, margin=max(candidate.margin, usual, candidate.error_share * rise / 3))
 
 
 def _most_alike(kept: list[_Kept], gap: Gap) -> Candidate:

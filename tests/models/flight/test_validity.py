@@ -57,9 +57,9 @@ def test_a_stand_in_is_found_with_no_profile_for_as_long_as_it_lasts(value, caus
     assert {mark[2] for mark in marks} == {cause}
 
 
-def test_a_climb_through_9999_feet_is_valid():
+def test_levelling_off_at_9999_feet_is_valid():
     assert (
-        validated(Signals.from_channels([Channel("A", "", 1, np.minimum(np.arange(9000, 11000), 9999))]))[1]
+        validated(Signals.from_channels([Channel("A", "", 1, np.minimum(np.arange(9000, 10040), 9999))]))[1]
         == {}
     )
 

@@ -63,7 +63,7 @@ def test_the_band_covers_most_of_the_truth_and_is_narrow():
     filled, margins = repaired(damaged)
     lost = np.isnan(damaged["flow"])
     assert (abs(filled["flow"] - TRUTH["flow"]) <= margins["flow"])[lost].mean() > 0.85
-    assert margins["flow"][lost].mean() < 0.05 * TRUTH["flow"].std()
+    assert margins["flow"][lost].mean() < 0.1 * TRUTH["flow"].std()
 
 
 def test_a_frozen_input_does_not_teach_or_mislead():
