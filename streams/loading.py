@@ -1,7 +1,7 @@
 """Takes users' files to a destination: the steps themselves for `run`, or Kafka for `feed`."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -44,17 +44,20 @@ class Loaded:
     rejected_rows: int = 0
     first_rejects: list[DeadLetter] = field(default_factory=list)
     refusal: str | None = None
+    warnings: Sequence[str] = ()
+    """What the reader left out of a file that it did read."""
 
     @property
     def is_clean(self) -> bool:
         return not (self.refusal or self.rejected_rows)
 
     def complaints(self) -> Iterator[str]:
-        yield from (f"{letter.origin}: {letter.reason}" for letter in self.first_rejects)
+        yield from (f"{self.path}: {warning}" for warning in self.warnings)
+        yield from (f"Refused {letter.origin}: {letter.reason}" for letter in self.first_rejects)
         if more := self.rejected_rows - len(self.first_rejects):
             yield f"{self.path}: {more:,} more rows were rejected. `qarwatch show rejects` lists them."
         if self.refusal:
-            yield self.refusal
+            yield f"Refused {self.refusal}"
 
 
 def new_revision() -> int:
@@ -78,6 +81,7 @@ class Loader:
         loaded = Loaded(path)
         try:
             read = read_file(path, self.options, self.home)
+            loaded.warnings = read.account.warnings
             if isinstance(read, EventTable):
                 steps = self._table(read, destination, loaded)
             else:

@@ -93,7 +93,7 @@ class Watcher:
         )
         metrics.count(loaded)
         for complaint in loaded.complaints():
-            log.warning("Refused %s", complaint)
+            log.warning("%s", complaint)
         if not loaded.refusal:
             log.info("Sent %s", path)
 

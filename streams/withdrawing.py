@@ -17,7 +17,10 @@ from streams.runner import Runner
 from streams.store.sources import has_source
 
 
-def withdraw(home: Home, recording_ids: Sequence[str], tables: Sequence[str], broker: str | None) -> None:
+def withdraw(
+    home: Home, recording_ids: Sequence[str], tables: Sequence[str], broker: str | None
+) -> list[str]:
+    """Returns a line for each subscriber that could not be told."""
     withdrawals = [_withdrawal_of(id_) for id_ in recording_ids]
     if home.has_store() or not broker:
         _check_known(home, recording_ids, tables)
@@ -27,6 +30,7 @@ def withdraw(home: Home, recording_ids: Sequence[str], tables: Sequence[str], br
         for table in tables:
             destination.take_event(Replacement(source=table))
         destination.settle()
+    return destination.tally.undelivered if isinstance(destination, Runner) else []
 
 
 def _withdrawal_of(id_: str) -> Withdrawal:

@@ -65,6 +65,13 @@ def _rate_notes(rate: Rate) -> str:
     return ", ".join([*notes, *(note for note, applies in flags.items() if applies)])
 
 
+def _alert_text(alert: Alert) -> str:
+    flown = "The aircraft has flown since." if alert.flown_since else None
+    return "\n".join(
+        filter(None, [alert.summary, alert.detail, flown, alert.source and f"From {alert.source}"])
+    )
+
+
 def _mean_time(hours: float | None, is_lower_bound: bool) -> str | None:
     return None if hours is None else f"{'over ' if is_lower_bound else ''}{hours:,.0f}"
 
@@ -157,10 +164,10 @@ LISTINGS: dict[str, Listing[Any]] = {
         ("is_open", "opened_at"),
         {
             "Id": lambda a: a.id,
-            "Opened (UTC)": lambda a: _minute(a.opened_at),
+            "Time (UTC)": lambda a: _minute(a.time or a.opened_at),
             "Severity": lambda a: a.severity,
             "State": lambda a: a.outcome or a.state,
-            "Summary": lambda a: a.summary,
+            "Alert": _alert_text,
         },
     ),
     "deliveries": Listing(

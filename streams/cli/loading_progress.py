@@ -43,7 +43,7 @@ def load_files(files: Sequence[Path], loader: Loader, destination: Destination) 
             progress.update(task, description=printable(path.name))
             results.append(loader.load(path, destination, show))
             for complaint in results[-1].complaints():
-                note(f"Refused {complaint}")
+                note(complaint)
             progress.advance(task)
         progress.update(task, description="finishing")
         destination.settle()

@@ -23,5 +23,6 @@ def command(recordings: tuple[str, ...], tables: tuple[str, ...], broker: str | 
 
     if not recordings and not tables:
         raise click.UsageError("Say what to withdraw, with --recording or --table.")
-    withdraw(home, recordings, tables, broker)
+    for line in withdraw(home, recordings, tables, broker):
+        click.echo(line, err=True)
     click.echo("Sent to the workers." if broker else "Withdrawn.")

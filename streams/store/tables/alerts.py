@@ -4,7 +4,6 @@ from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
 
 from schemas.alerts import AircraftStatus, Alert, Delivery
 from streams.store.schema import UtcDateTime, finding_table, metadata
-from streams.store.tables.flights import recordings
 
 alerts = finding_table(
     "alerts",
@@ -51,6 +50,3 @@ subscribers = Table(
 aircraft = finding_table(
     "aircraft", AircraftStatus, Column("tail", Text, nullable=False), Column("fleet", Text)
 )
-
-# Finds an aircraft's latest recordings without reading its history.
-Index("ix_recordings_tail_start", recordings.c.tail, recordings.c.start)

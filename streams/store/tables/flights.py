@@ -10,9 +10,10 @@ from streams.store.schema import UtcDateTime, finding_table, metadata
 recordings = finding_table(
     "recordings",
     RecordingSummary,
-    Column("tail", Text, nullable=False, index=True),
+    Column("tail", Text, nullable=False),
     Column("status", Text, nullable=False, index=True),
     Column("start", UtcDateTime, index=True),
+    Index("ix_recordings_tail_start", "tail", "start"),
 )
 
 # These two hold only recordings whose last block has not come.

@@ -45,7 +45,7 @@ class Rig:
         self.subscriber = ThreadingHTTPServer(("127.0.0.1", 0), Subscriber)
         self.subscriber.received = []
         threading.Thread(target=self.subscriber.serve_forever, daemon=True).start()
-        subscription = f'[alerts]\nsettle_s = 2\n[[subscriptions]]\nname = "harness"\nurl = "http://127.0.0.1:{self.subscriber.server_port}/"'
+        subscription = f'[alerts]\nsettle_s = 0\n[[subscriptions]]\nname = "harness"\nurl = "http://127.0.0.1:{self.subscriber.server_port}/"'
         self.store_url = postgres and postgres.new_database()
         self.site = Site(folder / "workers", broker.address, self.store_url, subscription, **kafka)
         self.traps = folder / "traps"
