@@ -1,14 +1,11 @@
 """Three supervised workers, their servers and a subscriber, and the comparison with a quiet `run`."""
 
-import json
 import os
 import random
 import signal
 import sys
-import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from schemas.alerts import Alert, Delivery
 from schemas.dead_letters import DeadLetter
@@ -21,6 +18,7 @@ from streams.store.partitions import stored_offsets
 from streams.store.schema import FINDING_TABLES
 from tests.needs import PROJECT
 from tests.servers import wait_for
+from tests.subscriber import Subscriber
 from tests.system.harness.faults import FAULTS
 from tests.system.harness.traffic import Traffic
 from tests.system.site import Site
@@ -28,24 +26,12 @@ from tests.system.site import Site
 COMPARED = ("flights", "faults", "rates", "forecasts", "components", "repeats", "recordings")
 
 
-class Subscriber(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
-
-
 class Rig:
     def __init__(self, folder, broker, postgres=None, seed=0, fence=True, workers=3, **kafka):
         self.folder, self.broker, self.postgres = folder, broker, postgres
         self.random = random.Random(seed)
-        self.subscriber = ThreadingHTTPServer(("127.0.0.1", 0), Subscriber)
-        self.subscriber.received = []
-        threading.Thread(target=self.subscriber.serve_forever, daemon=True).start()
-        subscription = f'[alerts]\nsettle_s = 0\n[[subscriptions]]\nname = "harness"\nurl = "http://127.0.0.1:{self.subscriber.server_port}/"'
+        self.subscriber = Subscriber()
+        subscription = f"[alerts]\nsettle_s = 0\n{self.subscriber.toml()}"
         self.store_url = postgres and postgres.new_database()
         self.site = Site(folder / "workers", broker.address, self.store_url, subscription, **kafka)
         self.traps = folder / "traps"
@@ -60,11 +46,12 @@ class Rig:
             self.add_worker()
 
     def __enter__(self):
+        self.subscriber.__enter__()
         return self
 
     def __exit__(self, *error):
         self.site.close()
-        self.subscriber.shutdown()
+        self.subscriber.__exit__()
 
     def differences_after(self, faults, on_fault=lambda name, recovery_s: None):
         self.until(lambda: all(worker.is_ready for worker in self.site.workers), "the workers to start")
@@ -170,7 +157,7 @@ class Rig:
         expected = alerts_of(quiet)
         yield from _compare("alert", alerts_of(self.site), expected)
         self.until(lambda: not self.site.find(Delivery, status="pending"), "the deliveries")
-        told = {message["data"]["id"] for message in self.subscriber.received}
+        told = {request.json()["data"]["id"] for request in self.subscriber.accepted}
         yield from (f"the subscriber missed {id_}" for id_ in expected.keys() - told)
 
 
