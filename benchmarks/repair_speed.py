@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.repair import FLIGHTS, read, with_losses
+from models.repair.features import ALL_KINDS
+from models.repair.memory import Memory
 from models.repair.peers import iterative
 from models.repair.trials import GAPS_S, Cut, Trial, Truth
+from models.repair.window import repair_whole
 from schemas.frames import Recording, RecordingInfo
 from schemas.settings.repair import RepairSettings
 from streams.repair_scoring import streamed
@@ -52,6 +55,9 @@ def compare_whole_file(truth: Truth) -> None:
         subprocess.run([sys.executable, "-m", "streams.cli", *arguments], check=True, capture_output=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"repair: {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 1024:.0f} MB", flush=True)
+    started_s = time.process_time()
+    repair_whole(truth.damaged(trial), truth.profile, Memory(truth.table.shape[1], ALL_KINDS))
+    print(f"of which validity and repair: {time.process_time() - started_s:.1f} s", flush=True)
     started_s = time.process_time()
     iterative(truth.damaged_table(trial))
     print(f"IterativeImputer: {time.process_time() - started_s:.1f} s of CPU")

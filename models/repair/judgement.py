@@ -11,7 +11,8 @@ from schemas.losses import Method
 
 _NEARBY_S, _SURVEYED = 2048, 128
 _MOST_STATES, _MOST_SWITCHING = 16, 0.05
-_SURE, _WEAK = 0.35, 0.6  # of a straight line's error
+_SIDE_S, _RESTING_SHARE = 30, 0.002
+_EXACT, _SURE, _WEAK = 0.05, 0.35, 0.6  # of a straight line's error
 _BEYOND_RANGE = 0.1
 _ALWAYS_FILLED_S = 10
 _OF_WHOLE_RANGE = 0.45  # about what the middle 90 % of plain noise spans
@@ -44,11 +45,30 @@ def judge(gap: Gap, estimator: Estimator) -> Estimate | None:
         return None
     if timeline.periods[gap.channel]:
         return found
+    if gap.is_closed and (resting := _resting_range(gap, found, highest - lowest)):
+        return replace(found, values=found.values.clip(*resting))
     # A model that has proved itself may be followed to where the channel has not been.
     room = (highest - lowest) * _BEYOND_RANGE if found.error_share > _SURE else np.inf
     floor = max(0 if lowest == 0 else lowest - room, timeline.hints.lowest[gap.channel])
     ceiling = min(highest + room, timeline.hints.highest[gap.channel])
     return replace(found, values=np.minimum(np.maximum(found.values, floor), ceiling))
+
+
+def _resting_range(gap: Gap, found: Estimate, whole_range: float) -> tuple[float, float] | None:
+    """A channel that rests at one value on both sides, as flaps do, is kept there unless its model is exact."""
+    if (
+        found.error_share < _EXACT
+        or abs(gap.end_values[1] - gap.end_values[0]) > _RESTING_SHARE * whole_range
+    ):
+        return None
+    values = gap.evidence.timeline.values[:, gap.channel]
+    sides = np.concatenate(
+        [values[max(gap.start - _SIDE_S, 0) : gap.start], values[gap.stop : gap.stop + _SIDE_S]]
+    )
+    lowest, highest = float(sides.min()), float(sides.max())
+    if highest - lowest > _RESTING_SHARE * whole_range:
+        return None
+    return lowest, highest
 
 
 def _surveyed(gap: Gap) -> list[Samples]:
