@@ -89,11 +89,15 @@ def main(folder):
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable")
         start_s = time.perf_counter()
         page.goto(page_file.resolve().as_uri())
         page.evaluate("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
-        took_s, charts = time.perf_counter() - start_s, page.locator("img").count()
-    print(f"{f'opening it: {page_file.stat().st_size / 1e6:.1f} MB, {charts} charts':50} {took_s:7.2f} s")
+        took_s = time.perf_counter() - start_s
+        metrics = {one["name"]: one["value"] for one in session.send("Performance.getMetrics")["metrics"]}
+        name = f"opening it: {page_file.stat().st_size / 1e6:.1f} MB, {page.locator('img').count()} charts"
+    print(f"{name:50} {took_s:7.2f} s, of which CPU {metrics['ProcessTime']:6.2f} s in the page's process")
 
 
 if __name__ == "__main__":

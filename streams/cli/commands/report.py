@@ -31,6 +31,8 @@ def command(output: Path, fleet: str | None, month: datetime | None, home: "Home
     from streams.sinks.report.contents import read_report
     from streams.sinks.report.page import write_report
 
+    if month and not 1950 <= month.year <= 2200:
+        raise click.BadParameter(f"the year {month.year} is impossible", param_hint="--month")
     if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
         raise Refusal(f"{output}: the report would overwrite this file. Give it a name that ends in .html.")
     if not home.has_store():

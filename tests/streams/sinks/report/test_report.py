@@ -256,6 +256,7 @@ def test_it_says_why_there_is_nothing_to_write(qarwatch, home, tmp_path):
     desk.checkpoint(*history())
     assert "The store has 737" in refusal("--fleet", "747")
     assert "nothing for 1999-01" in refusal("--month", "1999-01")
+    qarwatch("report", "-o", tmp_path / "report.html", "--month", "0025-07", status=2)
     assert not (tmp_path / "report.html").exists()
 
 
