@@ -23,15 +23,18 @@ from schemas.units import conversion
 
 DEFAULT_START = datetime(2025, 6, 1, 8, tzinfo=UTC)
 TYPICAL_GAUGE_ERROR = 0.6
+SHORTEST_FLIGHT_S = 2700
 _RESERVE = 0.3  # of the wings' capacity, left at the gate
 _LONGEST_DEFAULT_S = 5400
-_NEEDS = "a tank in each wing, engines and a [cruise] table"
+_NEEDS = "a tank in each wing, engines, an airspeed, and a [cruise] table that leaves fuel for 45 minutes"
+_GROUND_AND_CLIMB_S = 1200  # their extra burn, as time in the cruise
 _BETWEEN_FLIGHTS = timedelta(hours=7)
 
 
 def can_simulate(profile: Profile) -> bool:
     sides = {tank.side for tank in profile.fuel.tanks if not tank.held_until_kg}
-    return bool(profile.cruise and profile.fuel.engines and sides >= {"left", "right"})
+    has_parts = profile.fuel.engines and profile.flight.airspeed and sides >= {"left", "right"}
+    return bool(has_parts) and longest_flight_s(profile) > SHORTEST_FLIGHT_S
 
 
 def simulable(profiles: Iterable[Profile]) -> list[Profile]:
@@ -45,7 +48,7 @@ def simulable(profiles: Iterable[Profile]) -> list[Profile]:
 def longest_flight_s(profile: Profile) -> int:
     """About how long the aircraft can stay airborne and still land with its reserve."""
     usable_kg = sum(tank.capacity_kg for tank in profile.fuel.tanks) - _reserve_kg(profile.fuel)
-    return int(usable_kg / _cruise(profile).flow_kg_h * 3600) - 1200
+    return int(usable_kg / profile.cruise.flow_kg_h * 3600) - _GROUND_AND_CLIMB_S if profile.cruise else 0
 
 
 def simulate_flight(

@@ -13,13 +13,15 @@ WITHIN_S = 1800
 
 def crew_alarm_s(signals: Signals, profile: Profile) -> int | None:
     """When the rule first fires in flight, for a crew that reads the gauges four times a minute."""
+    if not (legs := find_legs(signals, profile)):
+        return None
     layout = layout_for(profile, signals.channels)
     readings = layout.reader.read(signals)
     ticks = summarise(
         readings[:, : readings.shape[1] // layout.tick_s * layout.tick_s], signals.offset_s, layout
     )
     left, right = (ticks.levels_kg[side == 1].sum(axis=0) for side in plumbing_of(layout).tank_sides)
-    for leg in find_legs(signals, profile):
+    for leg in legs:
         airborne = np.flatnonzero((ticks.ends_s > leg.takeoff_s) & (ticks.ends_s <= leg.landing_s))
         earlier = np.maximum(airborne - WITHIN_S // layout.tick_s, airborne[:1])
         has_grown = (

@@ -9,13 +9,12 @@ from models.flight.whole_recording import running_reports
 from models.fuel.scoring.crew_rule import crew_alarm_s
 from models.simulation import faults as injected
 from models.simulation.flight_path import TAKEOFF_S
-from models.simulation.flights import longest_flight_s, simulate_flight
+from models.simulation.flights import SHORTEST_FLIGHT_S, longest_flight_s, simulate_flight
 from models.simulation.gauges import SHARED_BY_TWINS
 from schemas.frames import MAX_BLOCK_S, Recording
 from schemas.profile import Profile
 from schemas.settings.fuel import FuelSettings
 
-SHORTEST_FLIGHT_S = 2700
 LONGEST_FLIGHT_S = 4 * 3600
 NUISANCE_SHARE = 0.1  # of flights, for each nuisance
 

@@ -11,6 +11,8 @@ from streams.cli.options import home_option
 if TYPE_CHECKING:
     from streams.home import Home
 
+FIRST_YEAR, LAST_YEAR = 1980, 2100
+
 
 @click.command("simulate")
 @click.option(
@@ -56,6 +58,8 @@ def command(
     from streams.cli.terminal import with_progress
     from streams.simulated_files import write_simulated
 
+    if not FIRST_YEAR <= start.year <= LAST_YEAR:
+        raise click.BadParameter(f"give a year from {FIRST_YEAR} to {LAST_YEAR}.", param_hint="--start")
     profiles = {name: home.profiles[name] for name in names or home.profiles.by_name}
     start = start.replace(hour=6, tzinfo=UTC)
     fleet = simulate_fleet(
