@@ -97,6 +97,9 @@ def tally_month(records: MonthRecords, settings: ReliabilitySettings) -> Tally |
         tally = _from_totals(records.totals, by_kind)
     else:
         tally = _from_events(records, by_kind, settings)
+    if tally.hours_source == "recordings" and not has_events:
+        # Flights alone do not show that nothing was delayed or written up.
+        tally = replace(tally, aircraft=Counts(), other_chapters=Counts())
     left_out = Counter(tally.left_out) + Counter(voided=len(by_kind[VOID]))
     return replace(tally, left_out=dict(sorted(left_out.items())), parts_digest=records.parts_digest)
 

@@ -17,11 +17,8 @@ LONGEST_GAP_MONTHS = 24
 def learnable(closed: Mapping[str, Tally]) -> dict[str, Tally]:
     """The months that a forecast may learn from, in order."""
     usable = {month: tally for month, tally in sorted(closed.items()) if tally.mdr() is not None}
-    # Recordings miss flights, so they serve only a fleet that has nothing else. And without any maintenance
-    # events, their MDR of 1 is ignorance and not health.
-    reported = {month: tally for month, tally in usable.items() if tally.hours_source != "recordings"}
-    if reported or not any(tally.mdr() != 1 or tally.chapters for tally in usable.values()):
-        usable = reported
+    # Recordings miss flights, so they serve only a fleet that has nothing else.
+    usable = {month: tally for month, tally in usable.items() if tally.hours_source != "recordings"} or usable
     # A stray old record is no part of the fleet's story.
     restarts = [
         later
