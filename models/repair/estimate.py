@@ -17,7 +17,7 @@ _THOROUGH = Effort(candidates=9, examples=500, inputs=3, centres=24)
 # The band is the held-out errors' 90th percentile, widened by these, and scaled to cover 90 % on real flights.
 _PER_DISAGREEMENT, _PER_DEPARTURE = 2.0, 0.5
 _LEAST_ERROR_SHARE = 0.02
-_BAND_SCALE, _BAND_SCALE_FOR_FEW = 0.55, 0.95
+_BAND_SCALE, _BAND_SCALE_FOR_FEW = 0.3, 1.7
 
 
 @dataclass(frozen=True, eq=False)
