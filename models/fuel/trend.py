@@ -48,6 +48,14 @@ def slow_losses(flights: Sequence[Flight], least_kg_h: float) -> list[Fault]:
     return faults
 
 
+def rests_on(loss: Fault, flight: Flight) -> bool:
+    """Whether a flight is among those from which a slow loss was found."""
+    if not (loss.onset and loss.trace and flight.takeoff and flight.tail == loss.tail):
+        return False
+    at_s = loss.onset_s + round((flight.takeoff - loss.onset).total_seconds())
+    return at_s in loss.trace.times_s
+
+
 def find_rise(rates_kg_h: Series, least_kg_h: float) -> Rise | None:
     """Medians judge the best split, so that a few flights with the APU running make no trend."""
     count = len(rates_kg_h)

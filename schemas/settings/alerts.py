@@ -58,9 +58,11 @@ class Subscription(Schema):
         return self.url.get_secret_value().lower().startswith(("http://", "https://"))
 
     def wants(self, alert: Alert) -> bool:
+        # A tank's loss is reported as `pipeline` when the sensors place it in the line. It is still a leak.
+        names = {alert.kind, alert.family, *(["leak"] if alert.kind == "pipeline" else [])}
         return (
             rank(alert.severity) >= rank(self.min_severity)
-            and (not self.kinds or alert.kind in self.kinds or alert.family in self.kinds)
+            and (not self.kinds or not names.isdisjoint(self.kinds))
             # An aircraft whose fleet is not known could belong to any.
             and (not self.fleets or alert.fleet is None or is_among(alert.fleet, self.fleets))
             and (not self.tails or (alert.tail is not None and is_among(alert.tail, self.tails)))

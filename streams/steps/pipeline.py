@@ -103,5 +103,6 @@ class Pipeline:
         mark_stale(
             ledger, [(flight.fleet, f"{flight.takeoff:%Y-%m}") for flight in flights if flight.takeoff]
         )
+        withdrawn = [flight for flight in flights if flight.withdrawn]
         for tail in sorted({flight.tail for flight in flights if flight.complete or flight.withdrawn}):
-            review_trend(ledger, tail, self._settings.fuel)
+            review_trend(ledger, tail, self._settings.fuel, withdrawn)

@@ -52,7 +52,8 @@ class AlertBook:
         return self._handle(alert, by, note, state="closed", outcome=verdict, closed_at=self.now)
 
     def _standing(self, old: Alert | None, new: Alert) -> Alert:
-        if old is None or old.outcome in ("resolved", "withdrawn"):
+        # A slow loss keeps its id, so one that began after the last was dealt with is a new alert.
+        if old is None or old.outcome in ("resolved", "withdrawn") or _began_after_closing(old, new):
             return new.model_copy(update={"opened_at": self.now, "peak_severity": new.severity})
         handling = {name: getattr(old, name) for name in _HANDLING}
         # Whoever handled it was judging something milder, or something else.
@@ -82,3 +83,7 @@ class AlertBook:
     def _save(self, revised: Sequence[Revised]) -> None:
         self.ledger.publish(each.new for each in revised)
         queue_deliveries(self.ledger, self.settings, self.now, revised)
+
+
+def _began_after_closing(old: Alert, new: Alert) -> bool:
+    return bool(old.closed_at and new.time and new.time != old.time and new.time > old.closed_at)

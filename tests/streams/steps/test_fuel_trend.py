@@ -35,7 +35,7 @@ def faults_after(store, flights):
     with store.writing() as ledger:
         for flight in flights:
             ledger.publish([flight])
-            review_trend(ledger, "N1", FuelSettings())
+            review_trend(ledger, "N1", FuelSettings(), [flight] * flight.withdrawn)
         return ledger.find(Fault)
 
 
@@ -51,6 +51,15 @@ def test_the_trend_goes_when_its_flights_are_withdrawn(store, flights):
     assert (
         faults_after(store, [flight.model_copy(update={"withdrawn": True}) for flight in flights[-4:]]) == []
     )
+
+
+def test_a_seep_that_stops_is_not_taken_back(store, flights):
+    (seep,) = faults_after(store, flights)
+    healthy_again = [
+        flight.model_copy(update={"id": f"later-{flight.id}", "takeoff": flight.takeoff + timedelta(days=20)})
+        for flight in flights[:10]
+    ]
+    assert [fault.id for fault in faults_after(store, healthy_again)] == [seep.id]
 
 
 def test_scatter_and_odd_flights_make_no_trend():

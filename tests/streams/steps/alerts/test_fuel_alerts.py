@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from schemas.errors import Refusal
@@ -140,3 +142,19 @@ def test_a_subscriber_to_critical_alerts_hears_of_one_when_it_becomes_critical(s
         desk.checkpoint(version)
         told.append([change for _, change in desk.send_all()])
     assert told == [[], ["opened"], [], ["withdrawn"]]
+
+
+def test_a_loss_that_begins_after_the_last_was_fixed_opens_its_alert_again(desk):
+    desk.checkpoint(fault())
+    with desk.book() as book:
+        book.record(LEAK, "fixed", "ops", None)
+    desk.checkpoint(fault(lost_kg=90))
+    assert desk.open_ids() == []
+    desk.checkpoint(fault(onset=desk.now + timedelta(days=30)))
+    assert desk.open_ids() == [LEAK]
+
+
+def test_a_subscriber_to_leaks_hears_of_one_in_a_feed_line(store):
+    desk = Desk(store, UNREACHED | {"kinds": ["leak"]})
+    desk.checkpoint(fault(0, kind="pipeline"), fault(1, kind="gauge"))
+    assert desk.send_all() == [(LEAK, "opened")]
