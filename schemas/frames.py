@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 from schemas.base import Name, Schema, UtcTime
 from schemas.signals import Channels, Signals
 
-FILE_BLOCK_S = 256
+FILE_BLOCK_S = 512
 MAX_BLOCK_S = 512
 MAX_BLOCK_SAMPLES = 2_000_000
 MAX_CHANNELS = 10_000

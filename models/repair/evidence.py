@@ -85,8 +85,8 @@ class Gap:
     @cached_property
     def appeal(self) -> Samples:
         """Each feature's worth as an input, which falls with the share of this gap that it misses itself."""
-        rows = [*range(self.start, self.stop, self._stride), *self.ends, *self.ends]
-        present = self.evidence.timeline.known[:, rows] @ np.full(len(rows), 1 / len(rows), np.float32)
+        rows = np.array([*range(self.start, self.stop, self._stride), *self.ends, *self.ends])
+        present = self.evidence.timeline.known[:, rows].sum(axis=1, dtype=np.float32) / len(rows)
         appeal = (2 * present - 1) * (present >= 1 - _MOST_LOST_SHARE)
         appeal[self.channel] = 0
         return np.concatenate([appeal] * self.evidence.memory.kinds)

@@ -47,8 +47,9 @@ class Pacer:
         if len(self._kept) > _MOST_CHANNELS:
             self._kept.popitem(last=False)
         careful = self._saved >= _CAREFUL_COST
-        if not careful and (suitable := [earlier for earlier in kept if _suits(earlier.candidate, gap)]):
-            return combine(gap, [_widened(_most_alike(suitable, gap), kept, gap)])
+        for earlier in () if careful else _most_alike_first(kept, gap):
+            if _suits(earlier, gap):
+                return combine(gap, [_widened(earlier, kept, gap)])
         self._saved = max(self._saved - (_CAREFUL_COST if careful else 1), 0)
         candidates = fit_candidates(gap, _CAREFUL if careful else _QUICK)
         if candidates and gap.appeal.any():
@@ -78,11 +79,11 @@ def _widened(candidate: Candidate, kept: list[_Kept], gap: Gap) -> Candidate:
     return replace(candidate, margin=max(candidate.margin, usual, candidate.error_share * rise / 3))
 
 
-def _most_alike(kept: list[_Kept], gap: Gap) -> Candidate:
-    if len(kept) == 1:
-        return kept[0].candidate
+def _most_alike_first(kept: list[_Kept], gap: Gap) -> list[Candidate]:
+    if len(kept) <= 1:
+        return [earlier.candidate for earlier in kept]
     weights = gap.evidence.inverse_spreads
     distances = abs(np.array([earlier.conditions for earlier in kept]) - gap.conditions[1]) @ weights
     distances = distances / max(np.count_nonzero(weights), 1)
     distances += [0.2 * abs(math.log((gap.length + 1) / earlier.candidate.length)) for earlier in kept]
-    return kept[int(distances.argmin())].candidate
+    return [kept[number].candidate for number in distances.argsort(kind="stable").tolist()]

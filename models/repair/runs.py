@@ -17,13 +17,8 @@ class Run:
     """Lost samples of one channel that follow each other."""
 
     def __init__(self, strip: Strip, evidence: Evidence, channel: int, position: int, length: int) -> None:
-        self._strip, self._evidence, self._timeline, self._channel = (
-            strip,
-            evidence,
-            evidence.timeline,
-            channel,
-        )
-        self._position, self._length = position, length
+        self._strip, self._evidence, self._timeline = strip, evidence, evidence.timeline
+        self._channel, self._position, self._length = channel, position, length
         self._rows_beside = self._rows_of(channel, position - 1, position + length + 1)
         self._rows = self._rows_beside[1:-1]
 
@@ -99,8 +94,8 @@ class Run:
 
     def _within_seconds(self, channel: int, rows: Series) -> Series:
         """What a faster channel does between the samples that the timeline has of it."""
-        strip, rate_hz = self._strip, self._strip.rates_hz[channel]
-        origin = self._rows_of(channel, strip.starts[channel], strip.starts[channel] + 1)[0]
+        strip, rate_hz = self._strip, self._strip.rates_hz.item(channel)
+        origin = strip.first_samples.item(channel) / rate_hz + self._origin_s(channel)
         first = strip.starts[channel] + max(int((rows[0] - origin) * rate_hz), 0)
         stop = min(strip.starts[channel] + int((rows[-1] - origin) * rate_hz) + 2, strip.starts[channel + 1])
         if first >= stop:
@@ -113,11 +108,14 @@ class Run:
     def _rows_of(self, channel: int, start: int, stop: int) -> Series:
         """Where positions of the strip fall on the timeline, whose rows are each second's first samples."""
         strip = self._strip
-        rate_hz, phase_s = strip.rates_hz[channel], strip.phases_s[channel]
-        shift = strip.first_samples[channel] - strip.starts[channel]
-        origin_s = phase_s - phase_s % min(1 / rate_hz, 1) - self._timeline.start_s
-        rows: Series = np.arange(start + shift, stop + shift) / rate_hz + origin_s
-        return rows
+        shift = strip.first_samples.item(channel) - strip.starts.item(channel)
+        samples = np.arange(start + shift, stop + shift, dtype=np.float64)
+        return samples / strip.rates_hz.item(channel) + self._origin_s(channel)
+
+    def _origin_s(self, channel: int) -> float:
+        """The row of the recording's first sample."""
+        phase_s = self._strip.phases_s.item(channel)
+        return phase_s - phase_s % min(1 / self._strip.rates_hz.item(channel), 1) - self._timeline.start_s
 
 
 def _nearest_known(known: Mask, row: int, direction: int) -> int | None:

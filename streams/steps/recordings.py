@@ -26,7 +26,7 @@ from streams.store.recordings import StateChanges, load_state, save_states
 
 log = logging.getLogger(__name__)
 
-MAX_HELD_BYTES = 64_000_000
+MAX_HELD_BYTES = 32_000_000
 
 # Wrapped in a tuple, since pydantic takes no configuration for a bare dataclass.
 _SAVED_STATE = TypeAdapter(tuple[RecordingState], config=ConfigDict(ser_json_inf_nan="constants"))

@@ -8,6 +8,7 @@ from functools import partial
 
 import psycopg
 
+from schemas.recordings import RecordingSummary
 from streams.processes import stop_children
 
 CHECKPOINT_TRAPS = ("before_sending", "before_commit", "in_transaction", "after_commit")
@@ -32,8 +33,9 @@ def kill_at(trap, rig):
 def freeze_worker(rig):
     """Stopped with results in hand, and woken only after others have finished those recordings."""
     frozen = rig.spring("before_commit", signal.SIGSTOP)
+    in_hand = [summary.id for summary in rig.site.find(RecordingSummary, status="open")]
     rig.wait_for_progress()
-    rig.wait(4)
+    rig.until(lambda: not rig.site.find(RecordingSummary, id=in_hand, status="open"), "others to finish them")
     frozen.send_signal(signal.SIGCONT)
 
 

@@ -19,7 +19,7 @@ from streams.sources.options import ReadOptions
 from streams.sources.reading import read_file
 
 AT_ONCE = 8
-PAUSE_S = 0.5
+PAUSE_S = 0.3
 EVENTS_A_TURN = 25
 
 
