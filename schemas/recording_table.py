@@ -8,6 +8,7 @@ from schemas.frames import RecordingInfo
 from schemas.signals import Channels
 
 TIME_COLUMN = "time_s"
+FILLED_SUFFIX, BAND_SUFFIX = ":filled", ":band"
 METADATA_KEY = b"qarwatch"
 UNKNOWN_TAIL = "unknown"
 """The tail of a recording that is only looked at or converted. It is never stored or sent."""

@@ -17,7 +17,7 @@ from schemas.settings.repair import RepairSettings
 from schemas.signals import Channels, Signals
 from streams.home import Home
 from streams.sinks.recording_files import recording_writer, stretches
-from streams.sinks.repaired_files import BAND_SUFFIX, fill_marks, mark_columns
+from streams.sinks.repaired_files import fill_marks, mark_columns
 from streams.sinks.repaired_table import RepairedTable
 from streams.sources.tables.plain import PlainTable
 
@@ -91,8 +91,7 @@ class RepairedRecording:
         if table:
             rewritten = RepairedTable(table, decimal_comma)
             for outcome in self.outcomes():
-                if not outcome.name.endswith(BAND_SUFFIX):
-                    rewritten.repair(outcome.name, self.raw, repaired, flags, margins)
+                rewritten.repair(outcome.name, self.raw, repaired, flags, margins)
             rewritten.write(path)
             return
         names = [outcome.name for outcome in self.outcomes() if outcome.filled]

@@ -43,17 +43,23 @@ class RecordingWriter:
         self._table.write_table(table)
 
 
+def is_parquet(path: Path) -> bool:
+    """Otherwise it is CSV. A name that promises a third format is refused."""
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise Refusal(f"{path}: a recording is written as .csv or .parquet, and not as {path.suffix}.")
+    return path.suffix.lower() in {".parquet", ".pq"}
+
+
 @contextmanager
 def recording_writer(
     path: Path, info: RecordingInfo, names: Sequence[str] | None = None
 ) -> Iterator[RecordingWriter]:
-    """Parquet if the name ends in .parquet, and CSV otherwise. `names` picks and orders the channels."""
-    if path.suffix.lower() in _NOT_WRITTEN:
-        raise Refusal(f"{path}: a recording is written as .csv or .parquet, and not as {path.suffix}.")
+    """`names` picks and orders the channels."""
+    as_parquet = is_parquet(path)
     with whole_file(path) as partial, partial.open("wb") as file, ExitStack() as closing:
 
         def open_table(schema: pa.Schema, channels: Channels) -> Any:
-            if path.suffix.lower() in {".parquet", ".pq"}:
+            if as_parquet:
                 return closing.enter_context(_open_parquet(file, schema, TableDescription.of(info, channels)))
             return closing.enter_context(_open_csv(file, schema))
 

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from schemas.frames import RecordingInfo
+from schemas.recording_table import BAND_SUFFIX, FILLED_SUFFIX
 from schemas.repaired import Patch, RepairedBlock
 from schemas.signals import Signals
 from streams.sinks.recording_files import Extras, RecordingWriter, recording_writer
-
-FILLED_SUFFIX, BAND_SUFFIX = ":filled", ":band"
 
 
 def fill_marks(raw: Signals, patches: tuple[Patch, ...]) -> tuple[Signals, Signals]:

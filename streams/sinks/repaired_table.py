@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from schemas.arrays import Counts, Samples
-from schemas.recording_table import METADATA_KEY
+from schemas.recording_table import BAND_SUFFIX, FILLED_SUFFIX, METADATA_KEY
 from schemas.signals import Signals
-from streams.sinks.repaired_files import BAND_SUFFIX, FILLED_SUFFIX
+from streams.sinks.recording_files import is_parquet
 from streams.sinks.spreadsheet import as_text
 from streams.sinks.whole_file import whole_file
 from streams.sources.tables.header import is_number
@@ -51,7 +51,7 @@ class RepairedTable:
 
     def write(self, path: Path) -> None:
         with whole_file(path) as partial, partial.open("wb") as file:
-            if path.suffix.lower() in {".parquet", ".pq"}:
+            if is_parquet(path):
                 self._write_parquet(file)
             else:
                 self._write_csv(file)

@@ -34,7 +34,7 @@ _MAX_SOURCE_CHARS = 1000
 
 def read_file(path: Path, options: ReadOptions, home: Home) -> FileRecording | EventTable:
     """For results that are kept. A recording is refused unless its aircraft is known."""
-    content = read_any(path, options, home)
+    content, _ = _read(path, options, home, measured_only=True)
     with naming(path):
         if isinstance(content, Undecoded):
             raise _needs_layout(content)
@@ -65,7 +65,7 @@ def read_any(path: Path, options: ReadOptions, home: Home) -> FileRecording | Ev
 
 
 def _read(
-    path: Path, options: ReadOptions, home: Home
+    path: Path, options: ReadOptions, home: Home, measured_only: bool = False
 ) -> tuple[FileRecording | EventTable | Undecoded, PlainTable | None]:
     settings, _ = home.settings.sources, home.profiles  # a fault in these is not the file's
     with naming(path):
@@ -80,13 +80,13 @@ def _read(
             )
             layout = options.layout or (aircraft.layout and home.path / aircraft.layout.expanduser())
             decoded = read_raw(raw, layout, settings)
-            return decoded if isinstance(decoded, Undecoded) else _identify(
-                decoded, path, options, home
-            ), None
+            if isinstance(decoded, Undecoded):
+                return decoded, None
+            return _identify(decoded, path, options, home), None
         sheets = open_sheets(path, file_format, options)
         if events := read_event_table(path, sheets, options, settings):
             return events, None
-        decoded, table = read_table_recording(sheets, options)
+        decoded, table = read_table_recording(sheets, options, measured_only)
         return _identify(decoded, path, options, home), table
 
 

@@ -13,12 +13,6 @@ if TYPE_CHECKING:
     from streams.home import Home
 
 
-def _table_path(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
-    if path.suffix.lower() not in {".csv", ".txt", ".parquet", ".pq", ""}:
-        raise click.BadParameter(f"a recording is written as .csv or .parquet, and not as {path.suffix}.")
-    return path
-
-
 @click.command("repair")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
@@ -26,7 +20,6 @@ def _table_path(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
     "--output",
     required=True,
     type=click.Path(path_type=Path),
-    callback=_table_path,
     help="The .csv or .parquet to write.",
 )
 @click.option("--method", type=click.Choice(["default", "paper"]), help="Overrides repair.method.")
@@ -47,6 +40,7 @@ def command(
     """
     from streams.cli.terminal import counted, note, print_table, with_progress
     from streams.repairing import RepairedRecording
+    from streams.sinks.recording_files import is_parquet
     from streams.sinks.whole_file import check_not_input
     from streams.sources.reading import read_plain_table
 
@@ -54,6 +48,7 @@ def command(
     settings = home.settings.repair.model_copy(update=chosen)
     if kernel and settings.method != "paper":
         raise click.UsageError("--kernel is for the paper's method. Add --method paper.")
+    is_parquet(output)  # refuses another format now, and not after the work
     recording, table = read_plain_table(file, options, home)
     check_not_input(output, file, options.layout)
     for warning in recording.account.warnings:

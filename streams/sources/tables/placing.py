@@ -16,7 +16,6 @@ from streams.sources.tables.samples import PlacedChannel
 from streams.sources.tables.used_rows import UsedRows
 from streams.sources.tables.values import Values
 
-_REPAIR_MARK = ":filled"
 _DENSE_SHARE = 0.9
 """A column with more of its cells filled has gaps, and no slower rate."""
 _MIN_LEAD = 0.25
@@ -121,9 +120,7 @@ def _column_sets(header: Header, values: Values, is_timed: bool) -> list[Sequenc
     for column in values.by_column:
         by_heading.setdefault(header.headings[column], []).append(column)
     sets: list[Sequence[int]] = []
-    for heading, columns in by_heading.items():
-        if heading.endswith(_REPAIR_MARK) and heading.removesuffix(_REPAIR_MARK) in by_heading:
-            continue
+    for columns in by_heading.values():
         is_pair = len(columns) == 2 and is_timed and _follow_in_time(*(values.by_column[c] for c in columns))
         sets += [columns] if is_pair or len(columns) > 2 else [[column] for column in columns]
     return sorted(sets, key=min)

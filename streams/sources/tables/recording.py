@@ -14,6 +14,7 @@ from streams.sources.tables.header import Header, find_header, is_number
 from streams.sources.tables.numbers import NO_VALUE
 from streams.sources.tables.placing import place_columns
 from streams.sources.tables.plain import PlainTable
+from streams.sources.tables.repair_marks import without_marks
 from streams.sources.tables.row_times import TimeColumns, find_time_columns, read_row_times
 from streams.sources.tables.samples import table_samples
 from streams.sources.tables.sheet import Body, Sheet, keyword, trimmed
@@ -29,7 +30,9 @@ _LONGEST_STEP_WITHOUT_UNIT_S = 9
 _NOT_A_RECORDING = "If it is a maintenance table, map its headings under [sources.tables] in qarwatch.toml."
 
 
-def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> tuple[Decoded, PlainTable]:
+def read_table_recording(
+    sheets: Mapping[str, Sheet], options: ReadOptions, measured_only: bool
+) -> tuple[Decoded, PlainTable]:
     sheet = _only_sheet(sheets)
     described = getattr(sheet, "description", TableDescription())
     header = find_header(sheet.head)
@@ -44,6 +47,7 @@ def read_table_recording(sheets: Mapping[str, Sheet], options: ReadOptions) -> t
     times = read_row_times(body, timing, sheet.delimiter, options)
     rows = find_used_rows(body, times.elapsed_s, values.by_column.values(), options.rate_hz)
     _check_step(rows, header, timing)
+    values = without_marks(values, header.headings, measured_only)
     channels, places = place_columns(header, values, rows, described)
     start = (
         None if times.utc_s is None else agreed_start(times.utc_s[rows.positions] - rows.timeline.times_s, 0)

@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 
 from schemas.errors import Refusal
@@ -89,3 +90,17 @@ def test_a_twins_garmin_log_is_refused_with_both_profiles_until_one_is_chosen(re
     with pytest.raises(Refusal, match=r"garmin-g1000-twin and garmin-g1000\b"):
         read(text)
     assert read(text, profile="garmin-g1000-twin").info.profile == "garmin-g1000-twin"
+
+
+def test_filled_values_are_never_taken_for_measured_ones(tmp_path):
+    rows = [
+        f"{second},{second * 2},{int(second == 7)},{0.5 if second == 7 else ''}\n" for second in range(40)
+    ]
+    (tmp_path / "repaired.csv").write_text("".join(["time_s,fuel,fuel:filled,fuel:band\n", *rows]))
+    kept, looked_at = (
+        read(tmp_path / "repaired.csv", ReadOptions(tail="N1"), Home(tmp_path)).signals
+        for read in (read_file, read_recording)
+    )
+    assert list(kept.channels.places) == list(looked_at.channels.places) == ["fuel"]
+    assert np.flatnonzero(np.isnan(kept["fuel"])).tolist() == [7]
+    assert looked_at["fuel"][7] == 14
