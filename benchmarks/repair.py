@@ -3,6 +3,7 @@
 import copy
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,9 +95,11 @@ def scores(data: Path, part: str) -> Iterator[Score]:
     truths = {name: read(data, name) for names in FLIGHTS.values() for name in names}
     for seed, name in enumerate(FLIGHTS[part]):
         truth, busy = truths[name], busy_worker(truths[name], list(truths.values()))
-        methods = {"busy worker": by_worker(lambda busy=busy: copy.deepcopy(busy))} | own_methods(
-            RepairSettings()
-        )
+        rested = copy.deepcopy(busy)
+        rested.rest(idle_s=60)
+        workers = {"busy worker": busy, "rested worker": rested}
+        methods = {name: by_worker(partial(copy.deepcopy, worker)) for name, worker in workers.items()}
+        methods |= own_methods(RepairSettings())
         for trial in plan_trials(truth, CHANNELS_A_FLIGHT, seed):
             yield from score_peers(truth, trial)
             yield from score_own(truth, trial, methods)

@@ -1,5 +1,6 @@
 """The runner with no broker: `run`, `demo` and `withdraw` drive the steps through it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -55,6 +56,8 @@ class Runner:
         self._on_repaired = on_repaired
 
     def take_block(self, received: Received) -> None:
+        if self._on_repaired:  # someone wants the values, and there is no stream to keep up with
+            self.pipeline.repairer.rest(math.inf)
         for block in self.pipeline.recordings.take(received):
             self.tally.filled_samples += block.filled_samples
             if self._on_repaired:

@@ -17,7 +17,8 @@ _QUICK = Effort(candidates=1, examples=200, inputs=3, centres=0)
 _CAREFUL = Effort(candidates=5, examples=320, inputs=3, centres=16)
 MOST_FEATURES = 256
 _CAREFUL_COST = 10  # in quick fits
-MOST_SAVED, _SAVED_PER_S = 200.0, 1 / 1024
+FIRST_SAVINGS, _MOST_SAVED = 200.0, 3000.0
+_SAVED_PER_RECORDED_S, _SAVED_PER_IDLE_S = 1 / 1024, 500  # a quick fit takes about a millisecond
 _LONGEST_REUSE = 4  # times the length of the gap that a model was fitted for
 _KEPT_PER_CHANNEL, _MOST_CHANNELS = 8, 4096
 
@@ -28,7 +29,7 @@ class _Kept(NamedTuple):
 
 
 class Pacer:
-    """Saves up for fits as recorded time passes. It reads no clock, so a rerun gives the same values.
+    """Saves up for fits: a little as recorded time passes, and much more while the worker has nothing to do.
 
     With savings, a gap gets a careful fit. Without, it gets the model of the most alike earlier gap, or a
     quick fit if none suits.
@@ -38,8 +39,9 @@ class Pacer:
         self._saved = saved
         self._kept: OrderedDict[tuple[str, int, bool], list[_Kept]] = OrderedDict()
 
-    def earn(self, recorded_s: int) -> None:
-        self._saved = min(self._saved + recorded_s * _SAVED_PER_S, MOST_SAVED)
+    def earn(self, recorded_s: int = 0, idle_s: float = 0) -> None:
+        earned = recorded_s * _SAVED_PER_RECORDED_S + idle_s * _SAVED_PER_IDLE_S
+        self._saved = min(self._saved + earned, _MOST_SAVED)
 
     def __call__(self, gap: Gap) -> Estimate | None:
         key = (gap.evidence.timeline.channels.id, gap.channel, bool(gap.ends))

@@ -1,5 +1,6 @@
 """A worker's partitions: turns their records into the pipeline's input, and keeps their offsets."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,6 +34,7 @@ class Intake:
         self.claims: dict[Partition, Claim] = {}
         self.saved_offsets: dict[Partition, int] = {}
         self._behind: set[Partition] = set()
+        self._worked_s = time.monotonic()
 
     @property
     def owns_fleet(self) -> bool:
@@ -50,7 +52,7 @@ class Intake:
         self.let_go()
         with self.pipeline.store.writing() as ledger:
             self.claims = claim(ledger, partitions)
-        self.saved_offsets = self._offsets()
+        self.saved_offsets, self._worked_s = self._offsets(), time.monotonic()
         self.pipeline.recordings.watch_open(lambda tail: self._partition_of(tail) in self.claims)
         return self.saved_offsets
 
@@ -63,6 +65,8 @@ class Intake:
 
     def take(self, batch: Batch) -> tuple[list[Outgoing], Batch | None]:
         """Works through a batch. If a checkpoint falls due on the way, the rest of it comes back."""
+        if not self._behind:
+            self.pipeline.repairer.rest(time.monotonic() - self._worked_s)
         outgoing: list[Outgoing] = []
         rest, taken = None, len(batch.records)
         for number, record in enumerate(batch.records):
@@ -76,6 +80,7 @@ class Intake:
         self.claims[batch.partition].next_offset = rest.start if rest else batch.end
         (self._behind.discard if batch.is_at_end and not rest else self._behind.add)(batch.partition)
         metrics.MESSAGES.labels(batch.partition.topic).inc(taken)
+        self._worked_s = time.monotonic()
         return outgoing, rest
 
     def pause_idle(self) -> list[Outgoing]:

@@ -31,14 +31,14 @@ class Pipeline:
 
     def __init__(self, store: Store, settings: Settings, profiles: Profiles) -> None:
         self.store, self._settings, self._profiles = store, settings, profiles
-        self._repairer = Repairer(settings.repair)
+        self.repairer = Repairer(settings.repair)
         with store.reading() as ledger:
-            self._repairer.load(ledger)
+            self.repairer.load(ledger)
         self._saved_s = self._models_saved_s = time.monotonic()
         self.forget_unsaved()
 
     def forget_unsaved(self) -> None:
-        self.recordings = Recordings(self.store, self._settings, self._profiles, self._repairer)
+        self.recordings = Recordings(self.store, self._settings, self._profiles, self.repairer)
         self._events: list[FleetMessage] = []
         self._letters: list[DeadLetter] = []
         self._figures: FleetFigures | None = None
@@ -92,7 +92,7 @@ class Pipeline:
             ledger.publish(self._letters)
             raise_alerts(ledger, self._settings, datetime.now(UTC))
             if closing or time.monotonic() - self._models_saved_s >= _SAVE_MODELS_S:
-                self._repairer.save(ledger)
+                self.repairer.save(ledger)
                 self._models_saved_s = time.monotonic()
         self._events, self._letters, self._figures = [], [], None
         self._saved_s = time.monotonic()

@@ -11,7 +11,7 @@ from models.flight.validity import Validated
 from models.repair.evidence import Evidence
 from models.repair.features import kinds_within
 from models.repair.memory import PAGE_S, Memory
-from models.repair.pacing import MOST_FEATURES, MOST_SAVED, Pacer
+from models.repair.pacing import FIRST_SAVINGS, MOST_FEATURES, Pacer
 from models.repair.paper import paper_estimator
 from models.repair.showcase import example_from
 from models.repair.window import Window, valid_part
@@ -51,7 +51,7 @@ class Repairer:
     It is a cache: without it the same samples are found lost, but they may be filled a little differently.
     """
 
-    def __init__(self, settings: RepairSettings, saved_fits: float = MOST_SAVED) -> None:
+    def __init__(self, settings: RepairSettings, saved_fits: float = FIRST_SAVINGS) -> None:
         self._settings = settings
         self._pacer = Pacer(saved_fits)
         self._estimator = paper_estimator(settings.kernel) if settings.method == "paper" else self._pacer
@@ -74,6 +74,10 @@ class Repairer:
             ledger, [example for examples in self._examples.values() for example in examples]
         )
         self._examples = {}
+
+    def rest(self, idle_s: float) -> None:
+        """Time with nothing to do buys more careful fits for the gaps to come."""
+        self._pacer.earn(idle_s=idle_s)
 
     def repair(
         self,

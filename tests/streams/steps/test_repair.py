@@ -70,6 +70,14 @@ def test_a_gap_across_blocks_is_filled_and_marked(block_s, saved_fits):
     }
 
 
+def test_a_worker_that_has_rested_fits_as_carefully_as_a_new_one():
+    damaged, rested = blanked(TRUTH, ["fan 1"], 700, 300), Repairer(SETTINGS, saved_fits=0)
+    rested.rest(idle_s=1)
+    workers = (rested, Repairer(SETTINGS), Repairer(SETTINGS, saved_fits=0))
+    after_rest, new, busy = (joined(through(damaged, worker))["fan 1"].tolist() for worker in workers)
+    assert after_rest == new != busy
+
+
 def test_a_busy_worker_reuses_a_model_but_not_one_whose_input_is_lost():
     damaged = blanked(blanked(TRUTH, ["fan 1"], 600, 100), ["fan 1"], 1000, 100)
     filled = joined(
