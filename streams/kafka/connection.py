@@ -18,16 +18,18 @@ _CONNECT_TIMEOUT_S = 5
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
-class _LastCause(logging.Handler):
+class _FirstCause(logging.Handler):
     """kafka-python raises a bare time-out when it cannot connect, and only logs the reason for each attempt."""
 
     cause: object = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.cause = next((arg for arg in record.args or () if isinstance(arg, Exception)), self.cause)
+        self.cause = self.cause or next(
+            (arg for arg in record.args or () if isinstance(arg, Exception)), None
+        )
 
 
-_LOG = _LastCause()
+_LOG = _FirstCause()
 logging.getLogger("kafka").addHandler(_LOG)
 logging.getLogger("kafka").setLevel(logging.WARNING)
 logging.getLogger("kafka").propagate = False
