@@ -32,7 +32,7 @@ from tests.system.site import Site
 ALTERNATIVES = Path(__file__).parent / "alternatives"
 DEFAULTS = KafkaSettings()
 BLOCKS_EACH = -(-HOURS * 3600 // FILE_BLOCK_S)
-LIVE_AIRCRAFT, LIVE_S, LIVE_FROM_S = 200, 100, 700
+LIVE_AIRCRAFT, LIVE_S, LIVE_FROM_S = 200, 150, 700
 
 
 class Bench:

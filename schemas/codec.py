@@ -71,6 +71,10 @@ class Received:
     block: Block
     payload: bytes
 
+    @property
+    def size_bytes(self) -> int:
+        return len(self.payload) + sum(matrix.nbytes for matrix in self.block.signals.matrices)
+
 
 class BlockTooLarge(Refusal):
     pass
@@ -98,9 +102,8 @@ def encode_json(block: Block) -> bytes:
 
 
 def encode_recording(recording: Recording, block_s: int = FILE_BLOCK_S) -> Iterator[Received]:
-    """A recording's messages. A block that is too large for one is halved until it fits."""
     for block in recording.blocks(block_s):
-        yield from _encode_in_parts(block)
+        yield from encode_in_parts(block)
 
 
 def decode_block(payload: bytes) -> Block:
@@ -130,16 +133,17 @@ def decode_event(payload: bytes) -> FleetMessage | Rejection:
         raise Refusal(f"the event is not valid: {explain(error)}") from None
 
 
-def _encode_in_parts(block: Block) -> Iterator[Received]:
+def encode_in_parts(block: Block) -> Iterator[Received]:
+    """A block that is too large for one message is halved until it fits."""
     signals = block.signals
     try:
         payload = encode_block(block)
     except BlockTooLarge:
         if (half_s := signals.duration_s // 2) == 0:
             raise
-        yield from _encode_in_parts(Block(block.info, signals.cut(signals.offset_s, half_s)))
+        yield from encode_in_parts(Block(block.info, signals.cut(signals.offset_s, half_s)))
         rest = signals.cut(signals.offset_s + half_s, signals.duration_s)
-        yield from _encode_in_parts(Block(block.info, rest, block.last))
+        yield from encode_in_parts(Block(block.info, rest, block.last))
     else:
         yield Received(block, payload)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from models.flight.analysis import AnalysisState, FlightReport, analyse
 from models.flight.validity import ValidityState, validate
-from schemas.codec import Received, encode_block
+from schemas.codec import Received, encode_block, encode_in_parts
 from schemas.errors import Refusal
 from schemas.frames import MAX_BLOCK_S, Block, RecordingInfo
 from schemas.profile import Profile
@@ -56,6 +56,8 @@ class FlightStep:
     profile: Profile | None
     fuel: FuelSettings
     repairer: Repairer
+    room_bytes: int
+    """This recording's share of the memory for held blocks."""
 
     def take(self, progress: Progress, received: Received) -> Progress:
         """`received` must reach past `progress.received_s`."""
@@ -80,9 +82,17 @@ class FlightStep:
         )
 
     def _catch_up(self, progress: Progress, final: bool = False) -> Progress:
-        held = (received.block.signals for received in progress.held)
-        waiting = [signals for signals in held if signals.offset_s >= progress.state.analysed_s]
-        return self._process(progress, Signals.join(waiting), final) if waiting else progress
+        analysed_s = progress.state.analysed_s
+        waiting = [
+            received.block for received in progress.held if received.block.signals.offset_s >= analysed_s
+        ]
+        if not waiting:
+            return progress
+        signals = Signals.join([block.signals for block in waiting])
+        if len(waiting) > 1:
+            gathered = encode_in_parts(replace(waiting[-1], signals=signals))
+            progress = replace(progress, held=(*progress.held[: -len(waiting)], *gathered))
+        return self._process(progress, signals, final)
 
     def _cross_gap(self, progress: Progress, after: Signals) -> Progress:
         start_s = progress.state.analysed_s
@@ -101,7 +111,9 @@ class FlightStep:
         validity, validated = validate(state.validity, signals, profile)
         # Findings read measured values only: a quantity filled in from fuel flow would hide a leak.
         analysis, reports = analyse(state.analysis, validated.signals, state.info, profile, self.fuel, final)
-        repair, repaired = self.repairer.repair(state.repair, progress.held, validated, profile, final)
+        repair, repaired = self.repairer.repair(
+            state.repair, progress.held, validated, profile, final, self.room_bytes
+        )
         return Progress(
             replace(state, analysed_s=signals.end_s, validity=validity, analysis=analysis, repair=repair),
             progress.held[len(repaired) :],

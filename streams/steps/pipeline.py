@@ -13,7 +13,7 @@ from streams.profiles import Profiles
 from streams.steps.alerts import raise_alerts, review_alerts
 from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
 from streams.steps.fuel_trend import review_trend
-from streams.steps.recordings import MAX_HELD_BYTES, Recordings
+from streams.steps.recordings import Recordings
 from streams.steps.repair import Repairer
 from streams.steps.set_aside import stop_if_many_fail
 from streams.store.database import Store
@@ -68,11 +68,7 @@ class Pipeline:
 
     @property
     def is_checkpoint_due(self) -> bool:
-        return (
-            time.monotonic() - self._saved_s >= CHECKPOINT_S
-            or len(self._events) >= _MAX_UNSAVED_EVENTS
-            or self.recordings.unsaved_bytes >= MAX_HELD_BYTES
-        )
+        return time.monotonic() - self._saved_s >= CHECKPOINT_S or len(self._events) >= _MAX_UNSAVED_EVENTS
 
     def checkpoint(
         self, claims: Mapping[Partition, Claim] | None = None, *, closing: bool = False

@@ -19,14 +19,14 @@ from schemas.sightings import Sighting
 from streams.profiles import Profiles
 from streams.steps.flight import FlightStep, Progress, RecordingState
 from streams.steps.merge import record_sightings
-from streams.steps.repair import Repairer
+from streams.steps.repair import MOST_HELD_BYTES, Repairer
 from streams.store.database import Store
 from streams.store.ledger import Ledger
 from streams.store.recordings import StateChanges, load_state, save_states
 
 log = logging.getLogger(__name__)
 
-MAX_HELD_BYTES = 32_000_000
+MOST_IN_MEMORY = 1000  # at about 40 kB of state each
 
 # Wrapped in a tuple, since pydantic takes no configuration for a bare dataclass.
 _SAVED_STATE = TypeAdapter(tuple[RecordingState], config=ConfigDict(ser_json_inf_nan="constants"))
@@ -41,11 +41,6 @@ class _Entry:
     """What the store has."""
     sightings: dict[int, Sighting] = field(default_factory=dict)
 
-    @property
-    def held_bytes(self) -> int:
-        held = self.progress.held if self.progress else ()
-        return sum(len(r.payload) + sum(m.nbytes for m in r.block.signals.matrices) for r in held)
-
     def update(self, **changes: Any) -> None:
         self.summary = self.summary.model_copy(update=changes)
 
@@ -58,7 +53,6 @@ class Recordings:
         self._entries: dict[str, _Entry] = {}  # least recently used first
         self._unsaved: dict[str, _Entry] = {}
         self._heard_s: dict[tuple[str, str], float] = {}
-        self.unsaved_bytes = 0
 
     @property
     def has_unsaved(self) -> bool:
@@ -79,6 +73,8 @@ class Recordings:
         if is_new:
             entry.summary, entry.progress, entry.sightings = _summary_of(block, step), progress, {}
         self._heard_s[block.info.tail, block.info.recording] = time.monotonic()
+        if block.last:
+            del self._heard_s[block.info.tail, block.info.recording]
         return self._run(entry, lambda: step.take(progress, received), "done" if block.last else "open")
 
     def pause(self, tail: str, recording: str) -> tuple[RepairedBlock, ...]:
@@ -126,11 +122,12 @@ class Recordings:
             entry.saved, entry.sightings = entry.progress, {}
         save_states(ledger, changes)
         ledger.publish(entry.summary for entry in self._unsaved.values())
-        self._unsaved, self.unsaved_bytes = {}, 0
+        self._unsaved = {}
         self._evict()
 
     def _run(self, entry: _Entry, step: Callable[[], Progress], status: str) -> tuple[RepairedBlock, ...]:
         summary = entry.summary
+        self._unsaved[summary.id] = entry
         try:
             progress = step()
         except Problem:
@@ -142,12 +139,8 @@ class Recordings:
                 error=f"{type(error).__name__}: {error}"[:500],
                 failed_at=datetime.now(UTC),
             )
-            self._unsaved[summary.id] = entry
             return ()
-        self.unsaved_bytes -= entry.held_bytes if summary.id in self._unsaved else 0
-        self._unsaved[summary.id] = entry
         entry.progress = None if status == "done" else Progress(progress.state, progress.held)
-        self.unsaved_bytes += entry.held_bytes
         entry.update(status=status, duration_s=progress.state.analysed_s, error=None, failed_at=None)
         for report in progress.reports:
             entry.sightings[report.flight.takeoff_s] = Sighting(
@@ -157,7 +150,8 @@ class Recordings:
 
     def _step(self, progress: Progress, block: Block) -> FlightStep:
         profile = self._profiles.pick(block.signals.channels, progress.state.info.profile)
-        return FlightStep(profile, self._settings.fuel, self._repairer)
+        room_bytes = MOST_HELD_BYTES // max(1, len(self._heard_s))
+        return FlightStep(profile, self._settings.fuel, self._repairer, room_bytes)
 
     def _entry(self, tail: str, recording: str) -> _Entry:
         id_ = recording_id(tail, recording)
@@ -182,16 +176,8 @@ class Recordings:
         return _Entry(summaries[0], progress, progress)
 
     def _evict(self) -> None:
-        kept, held_bytes = [], 0
-        for id_, entry in reversed(self._entries.items()):
-            if (
-                entry.summary.status == "open"
-                and (held_bytes := held_bytes + entry.held_bytes) <= MAX_HELD_BYTES
-            ):
-                kept.append(id_)
-            elif entry.summary.status != "open":
-                self._heard_s.pop((entry.summary.tail, entry.summary.recording), None)
-        self._entries = {id_: self._entries[id_] for id_ in reversed(kept)}
+        still_open = [(id_, entry) for id_, entry in self._entries.items() if entry.summary.status == "open"]
+        self._entries = dict(still_open[max(0, len(still_open) - MOST_IN_MEMORY) :])
 
 
 def _continues(summary: RecordingSummary, progress: Progress, block: Block) -> bool:

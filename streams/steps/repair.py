@@ -32,7 +32,7 @@ from streams.store.repair import (
 )
 
 _CONTEXT_S = 16  # past a gap's end, for its slope there
-_MOST_HELD_BYTES = 8_000_000
+MOST_HELD_BYTES = 32_000_000
 _MOST_MARKS = 600  # which keeps the state under 26 KB
 _MB = 1_000_000
 
@@ -86,11 +86,12 @@ class Repairer:
         validated: Validated | None,
         profile: Profile | None,
         flush: bool,
+        room_bytes: int = MOST_HELD_BYTES,
     ) -> tuple[RepairState, list[RepairedBlock]]:
         """Repaired blocks for a prefix of `held`, or for all of it on a flush.
 
         `held` is every block of the recording that has not been released, ending with those that `validated`
-        covers. That is None when nothing is new.
+        covers. That is None when nothing is new. What stays held takes no more than `room_bytes`.
         """
         if not held:
             return RepairState(), []
@@ -99,24 +100,28 @@ class Repairer:
         key = (info.tail, info.recording, info.revision, channels)
         # Out of the cache while it changes, so that a failure leaves nothing half done.
         window = _caught_up(self._windows.pop(key, None), held, validated, marks, profile)
-        count = len(held) if flush or not validated else self._ready(held, window, validated, marks)
+        count = (
+            len(held) if flush or not validated else self._ready(held, window, validated, marks, room_bytes)
+        )
         repaired = self._release(held[:count], window, marks, flush)
         if not (flush and held[-1].block.last):
             self._windows[key] = window
             self._trim(self._windows)
         return RepairState(_reaching(marks, held[count:])), repaired
 
-    def _ready(self, held: Sequence[Received], window: Window, validated: Validated, marks: Counts) -> int:
+    def _ready(
+        self, held: Sequence[Received], window: Window, validated: Validated, marks: Counts, room_bytes: int
+    ) -> int:
         """How many blocks need wait no longer."""
         end_s = window.timeline.end_s
         settled_s = min(window.timeline.open_since_s(), validated.settled_s, end_s - _CONTEXT_S)
         due_s = max(settled_s, end_s - self._settings.look_ahead_s)
         count = sum(received.block.signals.end_s <= due_s for received in held)
-        held_bytes = sum(len(received.payload) for received in held[count:])
-        while held_bytes > _MOST_HELD_BYTES or (
+        held_bytes = sum(received.size_bytes for received in held[count:])
+        while held_bytes > room_bytes or (
             len(marks) > _MOST_MARKS and len(_reaching(marks, held[count:])) > _MOST_MARKS
         ):
-            held_bytes -= len(held[count].payload)
+            held_bytes -= held[count].size_bytes
             count += 1
         return count
 

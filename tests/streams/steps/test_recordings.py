@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import permutations
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ from schemas.faults import Fault
 from schemas.flights import Flight
 from schemas.frames import Recording, Withdrawal
 from schemas.recordings import RecordingSummary
+from schemas.repaired import decode_repaired
 from schemas.settings import Settings
 from schemas.signals import Channel, Signals
 from streams.steps import recordings as recordings_module
@@ -113,7 +115,7 @@ def test_a_finished_recording_leaves_no_state_behind(process, leaking, expected,
 def test_recordings_pushed_out_of_memory_go_on_from_the_store(
     profiles, store, leaking, expected, monkeypatch
 ):
-    monkeypatch.setattr(recordings_module, "MAX_HELD_BYTES", -1)
+    monkeypatch.setattr(recordings_module, "MOST_IN_MEMORY", 0)
     pipeline = Pipeline(store, Settings(), profiles)
     for block in blocks(leaking):
         pipeline.recordings.take(block)
@@ -126,6 +128,20 @@ def test_a_feed_that_resumes_with_other_block_lengths_loses_nothing(process, hea
     spans = [block.received.block.signals for block in process.repaired]
     assert [span.offset_s for span in spans[1:]] == [span.end_s for span in spans[:-1]]
     assert spans[-1].end_s == healthy.samples.duration_s
+
+
+def test_frames_of_a_second_come_out_gathered_and_whole(process, healthy):
+    process(blocks(Recording(healthy.info, healthy.signals.cut(0, 100)), 1), restarts=[37])
+    out = [decode_repaired(block.encode()).received.block for block in process.repaired]
+    assert [(block.signals.duration_s, block.last) for block in out] == [(16, False)] * 6 + [(4, True)]
+    assert np.array_equal(Signals.join([block.signals for block in out])["ALT"], healthy.signals["ALT"][:100])
+
+
+def test_many_open_recordings_share_the_room_for_held_blocks(process, healthy, monkeypatch):
+    first = blocks(healthy)[0]
+    monkeypatch.setattr(recordings_module, "MOST_HELD_BYTES", round(3.5 * first.size_bytes))
+    process([blocks(healthy, recording=str(number))[0] for number in range(10)])
+    assert len(process.repaired) == 6
 
 
 def test_a_lost_block_is_a_gap_and_not_a_leak(process, healthy):
