@@ -18,8 +18,9 @@ lint: $(VENV)/.test
 	$(BIN)/lint-imports
 
 soak: $(VENV)/.test
-	$(BIN)/python -m tests.system.harness --store sqlite --seed 1
-	$(BIN)/python -m tests.system.harness --store postgresql --seed 2
+	$(BIN)/python -m tests.system.harness --store sqlite --seed 1 --quick
+	$(BIN)/python -m tests.system.harness --store postgresql --seed 2 --quick
+	$(BIN)/python -m tests.system.harness --store postgresql --seed 3 --faults 15
 
 bench: $(VENV)/.test $(VENV)/quix/.installed
 	$(BIN)/python -m benchmarks.throughput --quix-python $(VENV)/quix/bin/python

@@ -7,11 +7,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from schemas.topics import Topic
 
+_EARLIEST, _LATEST = datetime(1950, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+
 
 def _in_utc(moment: datetime) -> datetime:
-    if not 1950 <= moment.year <= 2200:
+    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if not _EARLIEST <= aware < _LATEST:
         raise ValueError(f"the year {moment.year} is impossible")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return aware.astimezone(UTC)
 
 
 UtcTime = Annotated[datetime, AfterValidator(_in_utc)]

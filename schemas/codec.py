@@ -82,6 +82,8 @@ class BlockTooLarge(Refusal):
 
 def encode_block(block: Block) -> bytes:
     signals = block.signals
+    if signals.duration_s > MAX_BLOCK_S:
+        raise BlockTooLarge(f"the block spans {signals.duration_s:,} s, and the limit is {MAX_BLOCK_S}")
     _check_sample_count(sum(matrix.size for matrix in signals.matrices))
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     parts = [

@@ -24,7 +24,7 @@ Count = Annotated[int, Field(ge=0, le=_MAX_COUNT)]
 Hours = Annotated[float, Field(ge=0, le=_MAX_HOURS, allow_inf_nan=False)]
 Per100Hours = Annotated[float, Field(ge=0, le=_MAX_COUNT, allow_inf_nan=False)]
 FreeText = Annotated[str, StringConstraints(max_length=100_000, pattern=r"^[^\x00]*$")]
-SourceName = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
+SourceName = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00]*$")]
 
 
 class EventBase(Schema):
@@ -136,6 +136,8 @@ class Replacement(Schema):
     kind: Literal["replacement"] = "replacement"
     source: SourceName
     load: Name | None = None
+    only: Name | None = None
+    """Drops just this earlier load, and leaves the table's others."""
 
 
 Event = (

@@ -31,6 +31,8 @@ class Entry(Schema):
     digest: str
     recording: tuple[str, str] | None
     """Its tail and id."""
+    load: str | None
+    """For a maintenance table."""
     refusal: str | None
 
 

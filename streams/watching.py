@@ -89,7 +89,14 @@ class Watcher:
         destination.settle()
         recording = loaded.recording and (loaded.recording.tail, loaded.recording.recording)
         self.journal.note(
-            Entry(path=str(path), stamp=stamp, digest=digest, recording=recording, refusal=loaded.refusal)
+            Entry(
+                path=str(path),
+                stamp=stamp,
+                digest=digest,
+                recording=recording,
+                load=loaded.table.load if loaded.table else None,
+                refusal=loaded.refusal,
+            )
         )
         metrics.count(loaded)
         for complaint in loaded.complaints():
@@ -104,8 +111,8 @@ class Watcher:
             part and part.stamp.size < stamp.size and _digest(loaded.path, part.stamp.size) == part.digest
         ):
             return
-        if loaded.table:
-            destination.take_event(loaded.table)
+        if loaded.table and part.load:
+            destination.take_event(loaded.table.model_copy(update={"only": part.load}))
         if part.recording and loaded.recording and part.recording[1] != loaded.recording.recording:
             tail, recording = part.recording
             destination.take_withdrawal(Withdrawal(tail=tail, recording=recording, revision=new_revision()))

@@ -67,11 +67,11 @@ def tail_in_channel(samples: SampleSource, settings: SourceSettings) -> str | No
 
 
 def registered(tail: str | None, settings: SourceSettings) -> tuple[str | None, Aircraft]:
-    """The tail as the register spells it, and its entry."""
+    """The tail as the register spells it, or else in capitals so that one aircraft has one spelling; and its entry."""
     for known, aircraft in settings.aircraft.items():
         if tail and known.casefold() == tail.casefold():
             return known, aircraft
-    return tail, Aircraft()
+    return tail and tail.upper(), Aircraft()
 
 
 def clock_names(channel_names: Collection[str], settings: SourceSettings) -> dict[str, str]:

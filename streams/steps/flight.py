@@ -6,8 +6,7 @@ from typing import Literal
 from models.flight.analysis import AnalysisState, FlightReport, analyse
 from models.flight.validity import ValidityState, validate
 from schemas.codec import Received, encode_block, encode_in_parts
-from schemas.errors import Refusal
-from schemas.frames import MAX_BLOCK_S, Block, RecordingInfo
+from schemas.frames import MAX_BLOCK_S, MAX_BLOCK_SAMPLES, Block, RecordingInfo
 from schemas.profile import Profile
 from schemas.repaired import RepairedBlock
 from schemas.settings.fuel import FuelSettings
@@ -15,7 +14,7 @@ from schemas.signals import Signals
 from streams.steps.repair import Repairer, RepairState
 
 GATHER_S = 16  # a pass through the models costs about the same for 1 s as for 16
-LONGEST_BRIDGED_GAP_S = 2 * 3600
+MOST_BRIDGING_PIECES = 14  # of the largest block: two hours for any ordinary recorder
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,8 @@ class FlightStep:
     """This recording's share of the memory for held blocks."""
 
     def take(self, progress: Progress, received: Received) -> Progress:
-        """`received` must reach past `progress.received_s`."""
+        """`received` must have the recording's channels, and reach past `progress.received_s`."""
         block, progress = received.block, Progress(progress.state, progress.held)
-        if block.signals.channels.id != progress.state.channels_id:
-            raise Refusal("its channels differ from those of the recording's earlier blocks")
         if block.signals.offset_s < progress.received_s:
             received = _from(progress.received_s, block)
         elif block.signals.offset_s > progress.received_s:
@@ -96,13 +93,15 @@ class FlightStep:
 
     def _cross_gap(self, progress: Progress, after: Signals) -> Progress:
         start_s = progress.state.analysed_s
-        if after.offset_s - start_s > LONGEST_BRIDGED_GAP_S:
+        samples_a_second = sum(group.rate_hz * len(group.names) for group in after.channels.groups)
+        piece_s = max(1, min(MAX_BLOCK_S, int(MAX_BLOCK_SAMPLES / samples_a_second)))
+        if after.offset_s - start_s > MOST_BRIDGING_PIECES * piece_s:
             progress = self._process(progress, Signals.missing(after.channels, start_s, 1), final=True)
             return replace(
                 progress, state=RecordingState(progress.state.info, after.channels.id, after.offset_s)
             )
-        for offset_s in range(start_s, after.offset_s, MAX_BLOCK_S):
-            lost = Signals.missing(after.channels, offset_s, min(MAX_BLOCK_S, after.offset_s - offset_s))
+        for offset_s in range(start_s, after.offset_s, piece_s):
+            lost = Signals.missing(after.channels, offset_s, min(piece_s, after.offset_s - offset_s))
             progress = self._process(progress, lost, final=False)
         return progress
 

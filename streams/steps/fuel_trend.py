@@ -10,10 +10,12 @@ from streams.store.ledger import Ledger
 from streams.store.recent_flights import recent_flights
 
 
-def review_trend(ledger: Ledger, tail: str, settings: FuelSettings, withdrawn: Sequence[Flight] = ()) -> None:
-    """A finding that the latest flights no longer show still stands, unless one of its own flights is withdrawn."""
+def review_trend(
+    ledger: Ledger, tail: str, settings: FuelSettings, superseded: Sequence[Flight] = ()
+) -> None:
+    """A finding that the latest flights no longer show still stands, unless one of its own flights has changed."""
     found = slow_losses(recent_flights(ledger, tail, RECENT_FLIGHTS), settings.slow_loss_kg_h)
-    earlier = ledger.find(Fault, id=slow_loss_ids(tail)) if withdrawn else []
+    earlier = ledger.find(Fault, id=slow_loss_ids(tail)) if superseded else []
     ledger.replace(
-        [fault for fault in earlier if any(rests_on(fault, flight) for flight in withdrawn)], found
+        [fault for fault in earlier if any(rests_on(fault, flight) for flight in superseded)], found
     )

@@ -5,10 +5,12 @@ from datetime import timedelta
 
 from schemas.base import Finding
 from schemas.faults import Fault
+from schemas.flights import Flight
 from schemas.sightings import Sighting
 from streams.store.ledger import Ledger
 from streams.store.sightings import replace_sightings, sightings_between, sightings_in
 
+_AS_WELL_CHECKED = 0.9
 _CLOCK_TOLERANCE = timedelta(
     seconds=60
 )  # two downloads of one recorder anchor its clock a little differently
@@ -16,15 +18,20 @@ _CLOCK_TOLERANCE = timedelta(
 
 def record_sightings(
     ledger: Ledger, tail: str, recording: str, new: Sequence[Sighting], drop_below_revision: int = 0
-) -> None:
-    """Updates one recording's account, and publishes the flights and faults that then stand."""
+) -> list[Flight]:
+    """Updates one recording's account, and publishes the flights and faults that then stand.
+
+    Returns the flights that this altered or withdrew, as they were before.
+    """
     old = sightings_in(ledger, tail, recording)
     current = {s.key: s for s in [*old, *new] if s.recording_revision >= drop_below_revision}
     if current == {sighting.key: sighting for sighting in old}:
-        return
+        return []
     others = _neighbours(ledger, tail, recording, [*old, *new])
     replace_sightings(ledger, tail, recording, current.values())
-    ledger.replace(merge([*others, *old]), merge([*others, *current.values()]))
+    before, after = merge([*others, *old]), merge([*others, *current.values()])
+    ledger.replace(before, after)
+    return [finding for finding in before if isinstance(finding, Flight) and finding not in after]
 
 
 def merge(sightings: Iterable[Sighting]) -> list[Finding]:
@@ -78,8 +85,11 @@ def _fullness(sighting: Sighting) -> tuple[object, ...]:
 
 
 def _overrules(fullest: Sighting, other: Sighting, fault: Fault) -> bool:
-    """Whether the fullest recording saw the fault begin and then saw more. Otherwise the fault stands."""
+    """Whether the fullest recording saw the fault begin, saw more, and checked as much. Otherwise the fault stands."""
     takeoff, landing = fullest.flight.takeoff, fullest.landing
+    checked = {check.name: check.coverage for check in fullest.flight.checks}
+    if any(checked.get(check.name, 0) < _AS_WELL_CHECKED * check.coverage for check in other.flight.checks):
+        return False
     if not (takeoff and landing and other.landing and fault.onset):
         return False
     saw_onset = fullest.flight.complete or takeoff < fault.onset

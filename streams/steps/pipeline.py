@@ -77,10 +77,10 @@ class Pipeline:
         with self.store.writing() as ledger:
             if claims:
                 advance(ledger, claims)
-            self.recordings.save(ledger)
+            superseded = self.recordings.save(ledger)
             if claims:
                 stop_if_many_fail(ledger, self._settings.kafka.max_failing_aircraft)
-            self._follow_flights(ledger)
+            self._follow_flights(ledger, superseded)
             if self._figures:
                 publish_figures(ledger, self._figures)
             if self._events:
@@ -94,11 +94,10 @@ class Pipeline:
         self._saved_s = time.monotonic()
         return ledger.changed
 
-    def _follow_flights(self, ledger: Ledger) -> None:
-        flights = [finding for finding in ledger.changed if isinstance(finding, Flight)]
+    def _follow_flights(self, ledger: Ledger, superseded: list[Flight]) -> None:
+        flights = [*superseded, *(finding for finding in ledger.changed if isinstance(finding, Flight))]
         mark_stale(
             ledger, [(flight.fleet, f"{flight.takeoff:%Y-%m}") for flight in flights if flight.takeoff]
         )
-        withdrawn = [flight for flight in flights if flight.withdrawn]
-        for tail in sorted({flight.tail for flight in flights if flight.complete or flight.withdrawn}):
-            review_trend(ledger, tail, self._settings.fuel, withdrawn)
+        for tail in sorted({flight.tail for flight in flights if flight.complete}):
+            review_trend(ledger, tail, self._settings.fuel, superseded)

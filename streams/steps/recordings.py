@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 
 from schemas.codec import Received, decode_block
-from schemas.errors import Problem
+from schemas.errors import Refusal
+from schemas.flights import Flight
 from schemas.frames import Block, Withdrawal
 from schemas.recordings import RecordingSummary, recording_id
 from schemas.repaired import RepairedBlock
@@ -69,6 +70,8 @@ class Recordings:
         progress = Progress.before(block) if is_new else entry.progress
         if progress is None or not (is_new or _continues(entry.summary, progress, block)):
             return ()
+        if block.signals.channels.id != progress.state.channels_id:
+            raise Refusal("its channels differ from those of the recording's earlier blocks")
         step = self._step(progress, block)
         if is_new:
             entry.summary, entry.progress, entry.sightings = _summary_of(block, step), progress, {}
@@ -106,32 +109,32 @@ class Recordings:
         """The tail and id of each open recording that has sent nothing for this long."""
         return [key for key, heard_s in self._heard_s.items() if time.monotonic() - heard_s >= for_s]
 
-    def save(self, ledger: Ledger) -> None:
-        changes = StateChanges()
+    def save(self, ledger: Ledger) -> list[Flight]:
+        """Returns the flights that it altered or withdrew, as they were before."""
+        changes, superseded = StateChanges(), list[Flight]()
         for id_, entry in self._unsaved.items():
             _note_changes(changes, id_, entry.saved, entry.progress)
             summary = entry.summary
-            # An earlier revision's results stand until this one has put its own in their place.
-            oldest_standing = {"open": 0, "set_aside": 0, "withdrawn": summary.recording_revision + 1}.get(
-                summary.status, summary.recording_revision
-            )
-            if entry.sightings or oldest_standing or summary.status == "withdrawn":
-                record_sightings(
-                    ledger, summary.tail, summary.recording, [*entry.sightings.values()], oldest_standing
+            # An earlier revision's results stand until this one has put all of its own in their place.
+            ended = {"done": summary.recording_revision, "withdrawn": summary.recording_revision + 1}
+            oldest_standing = ended.get(summary.status, 0)
+            if entry.sightings or oldest_standing:
+                sightings = [*entry.sightings.values()]
+                superseded += record_sightings(
+                    ledger, summary.tail, summary.recording, sightings, oldest_standing
                 )
             entry.saved, entry.sightings = entry.progress, {}
         save_states(ledger, changes)
         ledger.publish(entry.summary for entry in self._unsaved.values())
         self._unsaved = {}
         self._evict()
+        return superseded
 
     def _run(self, entry: _Entry, step: Callable[[], Progress], status: str) -> tuple[RepairedBlock, ...]:
         summary = entry.summary
         self._unsaved[summary.id] = entry
         try:
             progress = step()
-        except Problem:
-            raise
         except Exception as error:
             log.exception("Setting recording %s aside", summary.id)
             entry.update(

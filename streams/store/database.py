@@ -64,6 +64,8 @@ def _parse(text: str) -> URL:
         url = None
     if url is None or url.get_backend_name() not in ("sqlite", "postgresql"):
         raise Refusal("the store must be a URL such as postgresql://user@host/database or sqlite:///file.db")
+    if "@" in (url.host or ""):  # the rest of the password would be printed as the host
+        raise Refusal("an @ in the store's password must be written as %40")
     return url
 
 

@@ -67,15 +67,21 @@ def add_events(ledger: Ledger, batch: Sequence[Event]) -> None:
 
 
 def drop_other_loads(ledger: Ledger, replacement: Replacement) -> None:
-    load = replacement.load and _load_key(replacement.load)
+    load, only = _load_key(replacement.load), _load_key(replacement.only)
     dropped = [events.c.source == replacement.source]
+    if only:
+        dropped.append(events.c.load == only)
     if load:
         # Two ranges, since the index cannot answer "is not".
         dropped.append((events.c.load < load) | (events.c.load > load))
     ids = sorted(set(ledger.connection.scalars(select(events.c.id).where(*dropped))))
 
     def is_kept(version: _Version) -> bool:
-        return version.source != replacement.source or version.load == load
+        return (
+            version.source != replacement.source
+            or bool(load and version.load == load)
+            or only not in ("", version.load)
+        )
 
     for chunk in in_chunks(ids):
         stored = _stored_versions(ledger, chunk).values()

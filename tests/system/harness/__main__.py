@@ -1,4 +1,4 @@
-"""The long run: `make soak`. It uses the default session timeout, so that its recovery times are a user's."""
+"""The long runs of `make soak`."""
 
 import random
 import statistics
@@ -19,11 +19,10 @@ from tests.system.harness.rig import Rig
 LONG_OUTAGE = "kill the broker for minutes"
 
 
-def schedule(count, store, seed):
-    """Every kind of fault in turn, shuffled, and the long outage once."""
-    left_out = {LONG_OUTAGE, "restart the database" if store == "sqlite" else None}
-    kinds = [name for name in FAULTS if name not in left_out]
-    faults = [LONG_OUTAGE, *(kinds * count)][:count]
+def schedule(count, store, seed, quick):
+    """Every kind of fault in turn, shuffled."""
+    left_out = {quick and LONG_OUTAGE, store == "sqlite" and "restart the database"}
+    faults = ([name for name in FAULTS if name not in left_out] * count)[:count]
     random.Random(seed).shuffle(faults)
     return faults
 
@@ -32,7 +31,8 @@ def schedule(count, store, seed):
 @click.option("--faults", "count", default=100, show_default=True)
 @click.option("--store", type=click.Choice(["sqlite", "postgresql"]), default="sqlite", show_default=True)
 @click.option("--seed", default=1, show_default=True)
-def main(count, store, seed):
+@click.option("--quick", is_flag=True, help="No outage of minutes, and dead workers are noticed in 3 s.")
+def main(count, store, seed, quick):
     folder = Path(tempfile.mkdtemp(prefix="qarwatch-soak-"))
     print(f"{count} faults on {store}, with logs in {folder}", flush=True)
     with ExitStack() as stack:
@@ -42,10 +42,10 @@ def main(count, store, seed):
         postgres = Postgres() if store == "postgresql" else None
         if postgres:
             stack.callback(postgres.remove)
-        timeout_s = KafkaSettings().session_timeout_s
+        timeout_s = 3 if quick else KafkaSettings().session_timeout_s
         rig = stack.enter_context(Rig(folder, broker, postgres, seed, session_timeout_s=timeout_s))
         differences = rig.differences_after(
-            schedule(count, store, seed),
+            schedule(count, store, seed, quick),
             lambda name, took_s: print(f"{took_s:5.1f} s after: {name}", flush=True),
         )
     print(*differences, sep="\n")

@@ -42,7 +42,7 @@ def freeze_worker(rig):
 def freeze_in_transaction(rig):
     """Holds the store's write lock past the group's timeout. PostgreSQL breaks it, and SQLite waits."""
     frozen = rig.spring("in_transaction", signal.SIGSTOP)
-    rig.wait(rig.site.kafka.session_timeout_s + 12)
+    rig.wait(rig.site.kafka.session_timeout_s * 2 + 2)
     frozen.send_signal(signal.SIGCONT)
 
 

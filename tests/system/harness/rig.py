@@ -20,7 +20,7 @@ from tests.needs import PROJECT
 from tests.servers import wait_for
 from tests.subscriber import Subscriber
 from tests.system.harness.faults import FAULTS
-from tests.system.harness.traffic import Traffic
+from tests.system.harness.traffic import PAUSE_S, Traffic
 from tests.system.site import Site
 
 COMPARED = ("flights", "faults", "rates", "forecasts", "components", "repeats", "recordings")
@@ -99,7 +99,7 @@ class Rig:
 
     def wait_for_progress(self):
         """Until the store holds, for every partition, all that Kafka had a moment after this call."""
-        time.sleep(1)
+        time.sleep(PAUSE_S)
         ends = self.until(self._end_offsets, "Kafka to answer")
 
         def has_passed():

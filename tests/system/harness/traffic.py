@@ -18,8 +18,8 @@ from streams.sinks.recording_files import write_recording
 from streams.sources.options import ReadOptions
 from streams.sources.reading import read_file
 
-AT_ONCE = 8
-PAUSE_S = 0.3
+AT_ONCE = 6
+PAUSE_S = 0.5
 EVENTS_A_TURN = 25
 
 
