@@ -109,7 +109,8 @@ def decode_repaired(message: bytes) -> RepairedBlock:
 
 def _rounded_up(margins: Samples) -> Samples:
     """Less than 1 % wider, with two zero bytes in four, so that the largest block's patches fit a message."""
-    return ((margins.view("<u4") + 0xFFFF) & 0xFFFF0000).view(_FLOAT32)
+    rounded: Samples = ((margins.view("<u4") + 0xFFFF) & 0xFFFF0000).view(_FLOAT32)
+    return rounded
 
 
 def _decode(message: bytes) -> RepairedBlock:
@@ -129,7 +130,7 @@ def _decode(message: bytes) -> RepairedBlock:
     values, margins = (np.frombuffer(_unpack(part, filled_bytes), _FLOAT32) for part in packed[1:])
     patches, used = [], 0
     for mark in np.split(marks, np.cumsum(sizes)[:-1]):
-        patch = Patch.unfilled(mark >> _METHOD_BITS)
+        patch = Patch.unfilled(mark >> np.uint8(_METHOD_BITS))
         patch.methods[:] = mark[patch.positions] & (1 << _METHOD_BITS) - 1
         if patch.causes.max(initial=0) > max(Cause) or patch.methods.max(initial=0) > max(Method):
             raise ValueError("it has an unknown cause or method")

@@ -115,7 +115,8 @@ def find_frozen(
     np.maximum.at(longest, channels[healthy], spans[healthy].astype(np.float32))
     rested = before.rested + np.bincount(channels[healthy], spans[healthy], len(fresh))
     still_frozen = np.bincount(channels[stuck & ~over], minlength=len(fresh)) > 0
-    tallies = np.array([lengths[last_runs], longest, rested, busy, moves, peak], np.float32)
+    current, rested, busy, moves = np.array([lengths[last_runs], rested, busy, moves], np.float32)
+    habits = Habits(current, longest, rested, busy, moves, peak, still_frozen)
     # The first of the equal values is the last true reading.
     bounds = strip.samples_at(
         np.array([np.where(marked, fresh[channels], rests.starts + 1), rests.stops])[:, frozen],
@@ -126,9 +127,7 @@ def find_frozen(
     undecided = channels[suspect & ~parked & ~over & ~stuck]
     began = strip.samples_at(ends[undecided] - lengths[last_runs[undecided]], undecided)
     open_since_s = float((began / strip.rates_hz[undecided]).min(initial=np.inf))
-    return Freezes(
-        Habits(*tallies, still_frozen), marks, np.concatenate([edges[:0], *since_plain]), open_since_s
-    )
+    return Freezes(habits, marks, np.concatenate([edges[:0], *since_plain]), open_since_s)
 
 
 def _catches_up(steps: Samples) -> bool:

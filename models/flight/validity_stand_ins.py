@@ -51,7 +51,7 @@ def condemn_stand_ins(
     if len(found) >= max(_DROPOUT_CHANNELS, _DROPOUT_SHARE * len(within)):
         _condemn_dropouts(strip, np.concatenate(found))
 
-    for channel in ((lowest < hints.lowest) | (highest > hints.highest)).nonzero()[0]:
+    for channel in ((lowest < hints.lowest) | (highest > hints.highest)).nonzero()[0].tolist():
         values = strip.values[strip.part(channel)]
         outside = (values < np.float32(hints.lowest[channel])) | (values > np.float32(hints.highest[channel]))
         strip.condemn(strip.starts[channel] + outside.nonzero()[0], Cause.OUT_OF_RANGE)
@@ -87,7 +87,8 @@ def _leapt_to(values: Samples, suspect: np.float32, continues: bool, is_fill: bo
     junk |= continues & (starts == LEAD)
     if not is_fill and suspect > 0 and (distances[:, junk] < least / 10).any():
         junk[:] = False  # the channel does read this much
-    return np.flatnonzero(holds)[np.repeat(junk, stops - starts)]
+    condemned: Counts = np.flatnonzero(holds)[np.repeat(junk, stops - starts)]
+    return condemned
 
 
 def _condemn_dropouts(strip: Strip, all_ones: Counts) -> None:

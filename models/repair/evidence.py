@@ -51,12 +51,12 @@ class Gap:
     @cached_property
     def known(self) -> Counts:
         """The timeline's rows that have this channel."""
-        return self.evidence.timeline.known[self.channel].nonzero()[0]
+        return np.flatnonzero(self.evidence.timeline.known[self.channel])
 
     @cached_property
     def remembered(self) -> Counts:
         """The memory's rows that have it."""
-        return self.evidence.memory.known[self.channel].nonzero()[0]
+        return np.flatnonzero(self.evidence.memory.known[self.channel])
 
     @cached_property
     def end_values(self) -> list[float]:
@@ -67,7 +67,7 @@ class Gap:
         """How far each row is from the left end to the right. Zero unless there are both."""
         count = self.stop - self.start
         steps = np.arange(1, count + 1, dtype=np.float32)
-        return steps / (count + 1) if self.is_closed else np.zeros_like(steps)
+        return steps / np.float32(count + 1) if self.is_closed else np.zeros_like(steps)
 
     @cached_property
     def rng(self) -> np.random.Generator:

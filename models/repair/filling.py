@@ -72,9 +72,9 @@ class Filler:
             return filled
         opens = np.append(True, lost[1:] - lost[:-1] != 1).nonzero()[0]
         lengths = np.append(opens[1:], len(lost)) - opens
-        short, *estimated = fill_short_gaps(strip, lost[opens], lengths, timeline)
+        short, lines, line_margins, methods = fill_short_gaps(strip, lost[opens], lengths, timeline)
         at = spans(opens[short], lengths[short])
-        values[at], margins[at], filled.methods[at] = estimated
+        values[at], margins[at], filled.methods[at] = lines, line_margins, methods
 
         earlier, self._estimates = self._estimates, {}
         with np.errstate(all="ignore"):  # an estimate that is not finite is dropped

@@ -68,7 +68,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
             self.linear_, self.errors_ = fit_absolute(linear, y, sample_weight, shares, ridge)
             self.chosen_, shares = chosen, reweighted(self.errors_, sample_weight)
             signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
-            exposure = exposure * np.float32(min(1, abs(self.errors_) @ sample_weight / signal))
+            exposure = exposure * np.float32(min(1, float(abs(self.errors_) @ sample_weight / signal)))
         # How far each input may stray before the model is outside its experience.
         self.reach_ = _REACH * np.maximum(abs(linear).max(axis=0), abs(wanted[:, chosen]).max(axis=0))
         if self.centres:

@@ -69,7 +69,7 @@ class Run:
         right = found.values[-1] + math.remainder(right - found.values[-1], period)
         before, after = self._position - 1, self._position + self._length
         rows = self._rows_beside
-        values = np.interp(
+        values: Series = np.interp(
             rows, np.arange(gap.start - 1, gap.stop + 1), np.concatenate([[left], found.values, [right]])
         )
         progress = (rows - gap.start + 1) / gap.length

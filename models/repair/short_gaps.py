@@ -59,15 +59,11 @@ def fill_short_gaps(
     resting = 4 * (inside & (errors > 0)).sum(axis=1) <= counts
     held = timeline.hints.discrete[channels] | (whole & resting & (counts > 0))
     margins = np.where(held, np.maximum(margins, abs(rises)), margins)
-    gap = np.arange(len(starts)).repeat(lengths)
-    progress = spans(np.ones_like(starts), lengths) / (lengths[gap] + 1)
-    values = before[gap] + rises[gap] * np.where(held[gap], progress > 0.5, progress)
-    return (
-        short,
-        values,
-        margins[gap],
-        np.where(held[gap], np.uint8(Method.HELD), np.uint8(Method.INTERPOLATED)),
-    )
+    gaps = np.arange(len(starts)).repeat(lengths)
+    progress = spans(np.ones_like(starts), lengths) / (lengths[gaps] + 1)
+    values = before[gaps] + rises[gaps] * np.where(held[gaps], progress > 0.5, progress)
+    methods = np.where(held[gaps], np.uint8(Method.HELD), np.uint8(Method.INTERPOLATED))
+    return short, values, margins[gaps], methods
 
 
 def _short_way(changes: np.ndarray, periods: Series) -> Series:

@@ -121,6 +121,7 @@ def test_a_small_message_that_unpacks_to_a_gigabyte_is_refused_without_unpacking
         ({"version": 2, "anything": 1}, "format version 2"),
         ({"duration_s": 513}, "duration_s"),
         ({"tail": ""}, "tail"),
+        ({"start": "2199-12-31T23:00:00-05:00"}, "impossible"),
         ({"duration_s": 3}, "1 lists of 3"),
         ({"groups": [{"rate_hz": 1, "names": ["a", "a"], "values": [[1, 2]] * 2}]}, "same name"),
         ({"groups": [{"rate_hz": 1, "names": ["a"], "values": [["x", {}]]}]}, "corrupt"),

@@ -1,5 +1,7 @@
 """The watcher, with the steps themselves as its destination."""
 
+import json
+
 import pytest
 
 from schemas.errors import Failure, Refusal
@@ -58,6 +60,21 @@ def test_a_copy_that_stalled_is_replaced_by_the_whole_file(scan, drop):
     with (drop / "a.csv").open("a") as file:
         file.writelines(ROWS[300:])
     assert scan() == [600]
+
+
+def test_a_table_that_grew_replaces_only_its_own_part(scan, drop, qarwatch):
+    for month in ("01", "02"):
+        (drop / month).mkdir()
+        (drop / month / "events.csv").write_text(
+            f"id,kind,fleet,time,minutes\nd{month},delay,F,2025-{month}-03,4"
+        )
+    scan()
+    with (drop / "02" / "events.csv").open("a") as file:
+        file.write("0\n")
+    scan()
+    rates = json.loads(qarwatch("show", "rates", "--json").stdout)
+    assert [(rate["month"], rate["delays"]) for rate in rates] == [("2025-01", 0), ("2025-02", 1)]
+    assert json.loads(qarwatch("show", "rejects", "--json").stdout) == []
 
 
 def test_another_recording_under_the_same_name_stands_beside_the_first(scan, drop):

@@ -1,6 +1,7 @@
 """Whatever the order, cutting or repetition of blocks, and wherever a restart falls, the findings are the same."""
 
 import random
+import tracemalloc
 from dataclasses import replace
 from datetime import timedelta
 from itertools import permutations
@@ -13,15 +14,17 @@ from sqlalchemy import func, select
 
 from models.simulation.faults import TankLeak
 from models.simulation.flights import simulate_flight
-from schemas.codec import encode_recording
+from schemas.codec import Received, encode_block, encode_recording
 from schemas.errors import Refusal
 from schemas.faults import Fault
 from schemas.flights import Flight
-from schemas.frames import Recording, Withdrawal
+from schemas.frames import Block, Recording, Withdrawal
 from schemas.recordings import RecordingSummary
+from schemas.reliability import Rate
 from schemas.repaired import decode_repaired
 from schemas.settings import Settings
 from schemas.signals import Channel, Signals
+from streams.profiles import Profiles
 from streams.steps import recordings as recordings_module
 from streams.steps.pipeline import Pipeline
 from streams.store.database import Store
@@ -163,6 +166,54 @@ def test_a_leak_seen_only_by_the_shorter_download_stands(process, leaking):
     (flight,) = found(store, Flight)
     (leak,) = [fault for fault in found(store, Fault) if fault.kind == "leak"]
     assert (flight.recording, leak.recording, leak.flight) == ("long", "short", flight.id)
+
+
+def test_a_fuller_download_with_dead_gauges_does_not_overrule_a_leak(process, leaking):
+    blind = Recording(leaking.info, leaking.signals.copy())
+    blind.signals["FQTY_1"][:] = np.nan
+    store = process(download(leaking, "part", 0, 3400) + blocks(blind))
+    assert "leak" in {fault.kind for fault in found(store, Fault)}
+
+
+def test_a_reprocessing_that_stops_short_leaves_the_earlier_results(process, profiles, leaking, expected):
+    pipeline = Pipeline(process(blocks(leaking)), Settings(), profiles)
+    pipeline.recordings.take(blocks(leaking, revision=1)[0])
+    pipeline.recordings.pause("N1", leaking.info.recording)
+    pipeline.checkpoint()
+    assert results(pipeline.store) == expected
+
+
+def test_a_corrected_fleet_takes_the_hours_with_it(process, profiles, healthy, store):
+    pipeline = Pipeline(store, Settings(), profiles)
+    for revision, fleet in enumerate("AB"):
+        process(blocks(healthy, fleet=fleet, revision=revision), store=store)
+        pipeline.take_figures(pipeline.work_out_figures())
+        pipeline.checkpoint()
+    assert [rate.fleet for rate in found(store, Rate)] == ["B"]
+
+
+def test_a_short_block_and_then_a_longest_one_can_be_read_back(process, healthy):
+    cuts = [Block(healthy.info, healthy.signals.cut(*span)) for span in ((0, 5), (5, 512))]
+    rest = blocks(healthy, 517 // 11)[11:]
+    process([*(Received(block, encode_block(block)) for block in cuts), *rest], restarts=[2])
+    spans = [decode_repaired(block.encode()).received.block.signals for block in process.repaired]
+    assert sum(span.duration_s for span in spans) == healthy.samples.duration_s
+
+
+def test_a_gap_between_two_small_messages_takes_little_memory(process, healthy):
+    dense = Signals.from_channels(Channel(f"c{n}", "", 4096, np.zeros(4096)) for n in range(100))
+    cuts = [Block(healthy.info, replace(dense, offset_s=offset_s)) for offset_s in (0, 513)]
+    tracemalloc.start()
+    process([Received(block, encode_block(block)) for block in cuts])
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 200e6
+
+
+def test_an_open_recording_whose_profile_has_gone_is_set_aside(process, healthy):
+    pipeline = Pipeline(process(blocks(healthy)[:1]), Settings(), Profiles({}))
+    pipeline.recordings.pause("N1", healthy.info.recording)
+    assert "no profile" in pipeline.recordings.summary("N1", healthy.info.recording).error
 
 
 def test_a_higher_revision_replaces_the_results_and_a_lower_one_is_ignored(process, leaking, healthy):

@@ -46,5 +46,7 @@ def test_a_failure_to_connect_names_the_place_and_not_the_password():
     with pytest.raises(Failure, match=r"ops:\*\*\*@127\.0\.0\.1") as failure:
         Store.open(f"postgresql://ops:hunter2@127.0.0.1:{free_port()}/fleet")
     assert "hunter2" not in str(failure.value)
+    with pytest.raises(Refusal, match="%40"):
+        Store.open("postgresql://ops:hunter@2@127.0.0.1/fleet")
     with pytest.raises(Refusal, match="must be a URL"):
         Store.open("fleet.db")
