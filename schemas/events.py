@@ -37,7 +37,7 @@ class EventBase(Schema):
     revision: int = Field(default=0, ge=0, lt=2**63)
     """The highest revision of an id wins."""
     void: bool = False
-    """True takes the event back."""
+    """True takes the event back. The fields of its kind may then be left out."""
     tail: Name | None = None
     flight: Name | None = None
     ata: AtaCode = None
@@ -47,6 +47,14 @@ class EventBase(Schema):
     """The table that the event came from."""
     load: Name | None = None
     """Which version of that table."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_void_needs_no_particulars(cls, given: object) -> object:
+        if not (isinstance(given, dict) and given.get("void") is True):
+            return given
+        own = cls.model_fields.keys() - EventBase.model_fields.keys()
+        return {name: 0 for name in own if cls.model_fields[name].is_required()} | given
 
 
 class Utilisation(EventBase):

@@ -37,7 +37,10 @@ class Profiles:
 
     def __getitem__(self, name: str) -> Profile:
         if name not in self.by_name:
-            raise Refusal(f"there is no profile {name!r}. The profiles are {', '.join(self.by_name)}.")
+            raise Refusal(
+                f"there is no profile {name!r}. The profiles are {', '.join(self.by_name)}. "
+                "To add one, copy its file into the folder `profiles` in the home folder."
+            )
         return self.by_name[name]
 
     def pick(self, channels: Channels, name: str | None = None) -> Profile | None:

@@ -62,8 +62,8 @@ class RepairedRecording:
             repair_whole(raw, profile, _earlier_flights(home, raw.channels), estimator, progress),
         )
 
-    def outcomes(self) -> Iterator[ChannelOutcome]:
-        """For each channel that lost samples."""
+    def outcomes(self, table: PlainTable | None) -> Iterator[ChannelOutcome]:
+        """For each channel that lost samples. A table gains no rows, so only a sample with a cell is filled in it."""
         for group, matrix, patch in zip(
             self.raw.channels.groups, self.raw.matrices, self.patches, strict=True
         ):
@@ -71,7 +71,11 @@ class RepairedRecording:
             for row in np.flatnonzero(np.diff(bounds)):
                 own = slice(bounds[row], bounds[row + 1])
                 causes = tuple(label(Cause(cause)) for cause in np.unique(patch.causes[own]))
-                margins = patch.margins[own][patch.methods[own] != 0]
+                written = patch.methods[own] != 0
+                if table:
+                    with_cells = np.concatenate([*table.columns_of(group.names[row]).values()])
+                    written &= np.isin(patch.positions[own] % matrix.shape[1], with_cells)
+                margins = patch.margins[own][written]
                 margin = float(np.median(margins)) if len(margins) else None
                 yield ChannelOutcome(
                     group.names[row],
@@ -90,11 +94,11 @@ class RepairedRecording:
         )
         if table:
             rewritten = RepairedTable(table, decimal_comma)
-            for outcome in self.outcomes():
+            for outcome in self.outcomes(table):
                 rewritten.repair(outcome.name, self.raw, repaired, flags, margins)
             rewritten.write(path)
             return
-        names = [outcome.name for outcome in self.outcomes() if outcome.filled]
+        names = [outcome.name for outcome in self.outcomes(None) if outcome.filled]
         with recording_writer(path, self.recording.info) as writer:
             for span in stretches(self.recording):
                 writer.write(repaired.cut(*span), mark_columns(flags.cut(*span), margins.cut(*span), names))

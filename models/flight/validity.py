@@ -15,6 +15,8 @@ from schemas.losses import Cause
 from schemas.profile import Profile
 from schemas.signals import Signals
 
+_ROUNDING_NOISE = np.float32(1e-9)  # what resampling leaves of a zero is no resolution
+
 
 @dataclass(frozen=True, eq=False)
 class Seen:
@@ -64,7 +66,7 @@ def validate(
     strip = Strip.of(signals, seen.lead)
     stand_ins = condemn_stand_ins(strip, hints, seen.resolutions, seen.habits.peak, seen.stand_ins)
     lead, steps = strip.last_samples(), strip.steps()
-    resolutions = np.fmin(seen.resolutions, _smallest_steps(steps, strip.starts))
+    resolutions = np.fmin(seen.resolutions, np.maximum(_smallest_steps(steps, strip.starts), _ROUNDING_NOISE))
     spikes, doubtful = find_spikes(strip, steps, np.where(hints.discrete, np.float32(np.inf), resolutions))
     freezes = find_frozen(strip, steps, resolutions, hints.may_rest, seen.habits)
     strip.condemn(spikes, Cause.SPIKE)

@@ -143,4 +143,7 @@ def _others_move(strip: Strip, rests: _Rests, rest: int, position: int, lively: 
     bounds = strip.samples_at(np.array([rests.starts, rests.stops]), rests.channels)
     start_s, stop_s = bounds / strip.rates_hz[rests.channels]
     resting = np.count_nonzero(lively[rests.channels] & (start_s + _REST_S <= now_s) & (now_s < stop_s)) - 1
-    return bool(resting <= _MOST_AT_REST * np.count_nonzero(lively))
+    # When the ground speed comes to zero, the track rightly stands still.
+    at_zero = strip.values[rests.stops - 1] == 0
+    stopped_with_it = (abs(start_s - start_s[rest]) <= _REST_S) & (abs(stop_s - stop_s[rest]) <= _REST_S)
+    return bool(resting <= _MOST_AT_REST * np.count_nonzero(lively) and not (at_zero & stopped_with_it).any())

@@ -22,6 +22,7 @@ def show(home: Home, name: str, form: str, equal: Mapping[str, object], limit: i
     listing = LISTINGS[name]
     if unknown := equal.keys() - searchable_fields(listing.model):
         raise Refusal(f"{name} cannot be filtered by --{min(unknown)}")
+    is_filtered = bool(equal)
     if form == "table":
         equal, limit = {**listing.table_only, **equal}, limit or TABLE_ROWS
     if not home.has_store():
@@ -29,10 +30,10 @@ def show(home: Home, name: str, form: str, equal: Mapping[str, object], limit: i
         _print(name, form, [], limit)
         return
     with home.open_store().reading() as ledger:
-        _print(name, form, documents(ledger, listing.model, listing.order, equal, limit), limit)
+        _print(name, form, documents(ledger, listing.model, listing.order, equal, limit), limit, is_filtered)
 
 
-def _print(name: str, form: str, found: Iterable[str], limit: int | None) -> None:
+def _print(name: str, form: str, found: Iterable[str], limit: int | None, is_filtered: bool = False) -> None:
     listing = LISTINGS[name]
     if form == "json":
         _print_json(found)
@@ -43,7 +44,7 @@ def _print(name: str, form: str, found: Iterable[str], limit: int | None) -> Non
         if len(findings) == limit:
             note(f"These are the last {limit}. --limit shows more, and --json or --csv all.")
     else:
-        print(f"No {name}.")
+        print(f"No {name}{' match. Fleets and tails are matched letter for letter' if is_filtered else ''}.")
 
 
 def _print_json(found: Iterable[str]) -> None:

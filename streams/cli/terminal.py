@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
@@ -15,18 +16,24 @@ from rich.text import Text
 T = TypeVar("T")
 
 _PIPED_WIDTH = 240
+_LONGEST_UNBROKEN = 24
+_GAP = 2
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """None is shown as a dash. Columns of numbers are set to the right."""
     cells = [["-" if value is None else printable(str(value)) for value in row] for row in rows]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for number, heading in enumerate(headings):
-        is_numeric = all(_is_number(row[number]) for row in cells)
-        table.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
+    columns = list(zip(headings, *cells, strict=True))
+    widths = _widths(columns, Console().width if sys.stdout.isatty() else _PIPED_WIDTH)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
+    for (heading, *column), width in zip(columns, widths, strict=True):
+        is_numeric = all(map(_is_number, column))
+        table.add_column(
+            Text(heading), justify="right" if is_numeric else "left", overflow="fold", width=width
+        )
     for row in cells:
         table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    console = Console(width=max(sum(widths) + _GAP * len(widths), len(title or "")))
     if title:
         console.print(Text(printable(title), style="bold"))
     with console.capture() as captured:
@@ -63,6 +70,24 @@ def counted(number: int, noun: str) -> str:
 def printable(text: str) -> str:
     # Users' text must not drive the terminal.
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def _widths(columns: Sequence[Sequence[str]], room: int) -> list[int]:
+    """The widest text gives way first. Only a long path or id is broken, as a broken number would be misread."""
+    widths = [max(cell_len(line) for text in column for line in text.split("\n")) for column in columns]
+    least = [
+        min(_LONGEST_UNBROKEN, max(cell_len(word) for text in column for word in _unbroken(text)))
+        for column in columns
+    ]
+    for _ in range(sum(widths) + _GAP * (len(widths) - 1) - room):
+        if not (yielding := [number for number, width in enumerate(widths) if width > least[number]]):
+            break
+        widths[max(yielding, key=widths.__getitem__)] -= 1
+    return widths
+
+
+def _unbroken(text: str) -> list[str]:
+    return [text] if _is_number(text) else text.split() or [""]
 
 
 def _is_number(text: str) -> bool:

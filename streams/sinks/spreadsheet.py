@@ -3,11 +3,11 @@
 import re
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[+-]?((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|\d\d:\d\d)\s*")
 
 
 def as_text(cell: str) -> str:
-    """The cell, behind an apostrophe if a spreadsheet would compute it. Numbers are left alone."""
+    """The cell, behind an apostrophe if a spreadsheet would compute it. Numbers and UTC offsets are left alone."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 

@@ -20,6 +20,10 @@ def whole_file(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        partial.touch()
+    except OSError as error:
+        raise Refusal(f"{path}: it cannot be written: {error.strerror}.") from None
+    try:
         yield partial
         partial.replace(path)
     finally:

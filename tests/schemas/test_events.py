@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,3 +59,9 @@ def test_totals_cannot_have_more_interruptions_than_departures():
     totals = {"kind": "monthly_totals", "id": "t", "fleet": "F", "time": "2025-03-01", "departures": 10}
     with pytest.raises(ValidationError, match="more than the 10 departures"):
         FLEET_MESSAGE.validate_python(totals | {"delays": 9, "cancellations": 2})
+
+
+@pytest.mark.parametrize("kind", ["utilisation", "delay", "removal", "shop_finding", "monthly_totals"])
+def test_a_void_needs_none_of_its_kinds_fields(kind):
+    void = {"id": "1", "kind": kind, "fleet": "F", "time": "2025-07-05", "revision": 3, "void": True}
+    assert FLEET_MESSAGE.validate_json(json.dumps(void)).void

@@ -57,7 +57,7 @@ def command(
         recording, settings, home, lambda parts: with_progress(parts, "Repairing")
     )
     repaired.write(output, table, options.decimal_comma)
-    outcomes = list(repaired.outcomes())
+    outcomes = list(repaired.outcomes(table))
     if outcomes:
         print_table(
             ["channel", "lost", "why", "filled", "still missing", "90 % band"],
@@ -76,4 +76,4 @@ def command(
     filled, lost = sum(o.filled for o in outcomes), sum(o.lost for o in outcomes)
     note(f"Filled {filled:,} of {counted(lost, 'lost sample')}, and wrote {output}.")
     if filled < lost:
-        note("The others stay missing, as no useful estimate of them could be made.")
+        note("The others stay missing: they have no useful estimate, or no whole row in the table.")

@@ -88,7 +88,7 @@ def _fitting_fields(
 def _refusal_warning(refused: dict[str, str]) -> str:
     names = ", ".join(list(refused)[:_NAMES_SHOWN])
     more = f" and {len(refused) - _NAMES_SHOWN} more" if len(refused) > _NAMES_SHOWN else ""
-    return f"refused because the layout does not fit the data: {names}{more}. `qarwatch inspect` says why."
+    return f"the parameters {names}{more} are refused: the layout does not fit them. `qarwatch inspect` says why."
 
 
 def _facts(track: Track, raw: RawData) -> dict[str, str]:

@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 from pydantic import TypeAdapter
 
 from models.flight.validity import ValidityState, validate
+from models.repair.window import validate_whole
 from schemas.losses import Cause
 from schemas.profile import ChannelSpec, Profile
 from schemas.signals import Channel, Signals
@@ -142,3 +143,11 @@ def test_any_values_are_kept_or_blanked_and_the_state_survives_a_checkpoint(valu
         for valid, raw in zip(result.signals.matrices, block.matrices, strict=True):
             assert ((valid == raw) | np.isnan(valid)).all()
             assert not np.isinf(valid).any()
+
+
+def test_a_stopped_aircrafts_track_is_not_frozen(shared_data, tmp_path):
+    signals = read_recording(
+        shared_data / "exports" / "garmin-da40.csv", ReadOptions(), Home(tmp_path)
+    ).signals
+    marks = np.concatenate([each.marks for each in validate_whole(signals, None)])
+    assert Cause.FROZEN not in marks[marks[:, 0] == list(signals.channels.places).index("TRK"), 3]
