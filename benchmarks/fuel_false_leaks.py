@@ -1,6 +1,6 @@
 """False leaks in healthy simulated flights at several values of `fuel.margin`.
 
-python benchmarks/fuel_false_leaks.py [--hours 3000] [--shared-by-twins 0.5]
+python -m benchmarks.fuel_false_leaks [--hours 3000] [--shared-by-twins 0.5]
 """
 
 from dataclasses import astuple
