@@ -22,6 +22,10 @@ class Request:
     status: int
     at_s: float
 
+    @property
+    def stated_bytes(self):
+        return next(int(value) for name, value in self.headers.items() if name.lower() == "content-length")
+
     def verified(self):
         return Webhook(SECRET).verify(self.body, self.headers)
 

@@ -25,6 +25,8 @@ def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awa
         broker_rebalance_timeout=settings.session_timeout_s + 5,
         broker_request_timeout=settings.session_timeout_s + REQUEST_TIMEOUT_S,
         consumer_auto_offset_reset="none",  # any other choice would pass over lost input without a word
+        # A leader that met a broker still starting sees no partitions, and assigns none until it looks again.
+        consumer_metadata_max_age_ms=3000,
         consumer_max_fetch_size=MAX_MESSAGE_BYTES,
         producer_linger=0.02,
         producer_max_batch_size=MAX_MESSAGE_BYTES,

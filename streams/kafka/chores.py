@@ -18,6 +18,7 @@ from streams.kafka.intake import Outgoing
 from streams.sinks.metrics import pipeline as metrics
 from streams.steps.pipeline import CHECKPOINT_S
 from streams.store import outbox
+from streams.store.partitions import Partition, stored_offsets
 
 _TICK_S = CHECKPOINT_S / 5
 _WATCH_TOPICS_S = 3
@@ -35,6 +36,8 @@ class Chores:
         self._intake, self._app = checkpointer.intake, checkpointer.app
         self._store = self._intake.pipeline.store
         self._done_s: dict[str, float] = {}
+        self._last_stored: dict[Partition, int] = {}
+        self._read_s = time.monotonic()
         self._figures_s, self._figures_took_s = time.monotonic(), 0.0
 
     async def run(self) -> None:
@@ -103,6 +106,21 @@ class Chores:
             metrics.LAG.labels(*partition).set(max(0, ends[partition] - offset))
         if offsets:
             await self._app.consumer.show_offsets(offsets)
+        await self._check_someone_reads(ends, is_reading=bool(offsets))
+
+    async def _check_someone_reads(self, ends: Mapping[tuple[str, int], int], is_reading: bool) -> None:
+        """A worker with no partitions may be a spare. If nobody reads, it ends, and its return has them dealt again."""
+        stored = {} if is_reading else await asyncio.to_thread(self._stored_offsets)
+        if stored != self._last_stored or all(
+            at >= ends.get(partition, 0) for partition, at in stored.items()
+        ):
+            self._last_stored, self._read_s = stored, time.monotonic()
+        elif time.monotonic() - self._read_s > _STALLED_S + self._settings.session_timeout_s:
+            raise Failure("input is waiting, but no worker has been given the partitions")
+
+    def _stored_offsets(self) -> dict[Partition, int]:
+        with self._store.reading() as ledger:
+            return stored_offsets(ledger)
 
     def _view_inputs(self) -> dict[Topic, TopicView]:
         with explaining_failure(self._settings):

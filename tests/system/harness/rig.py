@@ -157,7 +157,9 @@ class Rig:
         expected = alerts_of(quiet)
         yield from _compare("alert", alerts_of(self.site), expected)
         self.until(lambda: not self.site.find(Delivery, status="pending"), "the deliveries")
-        told = {request.json()["data"]["id"] for request in self.subscriber.accepted}
+        # A worker that is killed while it sends leaves a request cut short.
+        whole = [each for each in self.subscriber.accepted if len(each.body) == each.stated_bytes]
+        told = {request.json()["data"]["id"] for request in whole}
         yield from (f"the subscriber missed {id_}" for id_ in expected.keys() - told)
 
 
