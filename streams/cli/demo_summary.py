@@ -30,7 +30,7 @@ def print_findings(ledger: Ledger, tally: Tally, month: str) -> None:
         "Dispatch reliability (MDR)",
         "rates",
         rates,
-        ["Fleet", "Month", "Departures", "Delays", "Cancelled", "MDR"],
+        ["Fleet", "Month", "Deps", "Delays", "Cancels", "MDR"],
     )
     forecasts = ledger.find(Forecast, horizon=1)
     _print("Forecast", "forecasts", forecasts, ["Fleet", "Month", "MDR", "90 % interval", "ATA drivers"])

@@ -83,4 +83,5 @@ def test_a_connection_that_cannot_be_trusted_is_refused(secured, tmp_path, wrong
     ):
         pass
     assert "horse" not in str(failure.value)
-    assert ("Authentication" if wrong == "password" else "certificate verify failed") in str(failure.value)
+    # The broker may hang up on a wrong password before its reason has been read.
+    assert ("credentials" if wrong == "password" else "certificate verify failed") in str(failure.value)

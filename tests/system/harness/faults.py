@@ -36,6 +36,8 @@ def freeze_worker(rig):
     in_hand = [summary.id for summary in rig.site.find(RecordingSummary, status="open")]
     rig.wait_for_progress()
     rig.until(lambda: not rig.site.find(RecordingSummary, id=in_hand, status="open"), "others to finish them")
+    # Should its stale checkpoint get through, it must not live to read on and cover its tracks.
+    rig.arm(frozen, "after_commit", signal.SIGKILL)
     frozen.send_signal(signal.SIGCONT)
 
 

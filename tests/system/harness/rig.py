@@ -27,7 +27,7 @@ COMPARED = ("flights", "faults", "rates", "forecasts", "components", "repeats", 
 
 
 class Rig:
-    def __init__(self, folder, broker, postgres=None, seed=0, fence=True, workers=3, **kafka):
+    def __init__(self, folder, broker, postgres=None, seed=0, fence=True, workers=3, repeats=0.2, **kafka):
         self.folder, self.broker, self.postgres = folder, broker, postgres
         self.random = random.Random(seed)
         self.subscriber = Subscriber()
@@ -40,7 +40,7 @@ class Rig:
         self.environment = os.environ | {"TRAPS": str(self.traps), "PYTHONPATH": str(PROJECT)}
         if not fence:
             self.environment["NO_FENCE"] = "1"
-        self.traffic = Traffic(self.site, folder / "input", seed)
+        self.traffic = Traffic(self.site, folder / "input", seed, repeats)
         self.recoveries_s, self.stops_s, self.exits = [], [], []
         for _ in range(workers):
             self.add_worker()
@@ -73,14 +73,17 @@ class Rig:
     def running(self):
         return self.until(lambda: [w.process for w in self.site.workers if w.process], "a worker to run")
 
+    def arm(self, process, trap, action):
+        (file := self.traps / f"{process.pid}-{trap}-{action.name}").touch()
+        return file
+
     def spring(self, trap, action):
         """Arms a trap in every worker, and returns the process that ran into it first."""
         armed = {}
 
         def sprung():
             for process in {worker.process for worker in self.site.workers if worker.process} - armed.keys():
-                armed[process] = self.traps / f"{process.pid}-{trap}-{action.name}"
-                armed[process].touch()
+                armed[process] = self.arm(process, trap, action)
             return [process for process, file in armed.items() if not file.exists()]
 
         first, *_ = self.until(sprung, f"the trap {trap}")

@@ -24,7 +24,8 @@ EVENTS_A_TURN = 25
 
 
 class Traffic:
-    def __init__(self, site, folder, seed):
+    def __init__(self, site, folder, seed, repeated_share):
+        self._repeated_share = repeated_share
         self.folder, self._site, self._home = folder, site, Home(site.path)
         folder.mkdir()
         self._random, self._seed = random.Random(seed), seed
@@ -103,7 +104,7 @@ class Traffic:
 
     def _next_turn(self):
         while len(self._open) < AT_ONCE and not self._finishing.is_set():
-            is_repeat = self._sent_paths and self._random.random() < 0.2
+            is_repeat = self._sent_paths and self._random.random() < self._repeated_share
             self._sent_paths.append(self._random.choice(self._sent_paths) if is_repeat else self.new_file())
             self._open.append(self._messages(self._sent_paths[-1]))
         turn = [messages.popleft() for messages in self._open]

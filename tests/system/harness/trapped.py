@@ -51,6 +51,10 @@ def trap(owner, name, before=None, after=None, only_if=lambda *arguments: True):
     setattr(owner, name, trapped)
 
 
+def has_open_recording_unsaved(intake, closing):
+    return any(entry.summary.status == "open" for entry in intake.pipeline.recordings._unsaved.values())
+
+
 def advance_without_fence(ledger, claims):
     stored = partitions._stored(ledger)
     rows = [
@@ -80,7 +84,7 @@ if __name__ == "__main__":
         "checkpoint",
         "before_commit",
         "after_commit",
-        lambda intake, _: intake.pipeline.recordings.has_unsaved,
+        has_open_recording_unsaved,
     )
     trap(Recordings, "save", after="in_transaction")
     trap(outbox, "claim_unsent", after="in_outbox_claim")
