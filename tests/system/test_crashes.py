@@ -29,4 +29,4 @@ def test_without_the_fence_a_thawed_worker_spoils_the_results(tmp_path, broker):
     # A repeat of the spoiled recording would mend it.
     with Rig(tmp_path, broker, seed=3, fence=False, workers=2, repeats=0) as rig:
         differences = rig.differences_after(["freeze a worker"])
-    assert any(difference.startswith(("flights", "recordings")) for difference in differences)
+    assert any(difference.startswith(("flights", "recordings")) for difference in differences), differences

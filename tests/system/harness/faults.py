@@ -33,8 +33,8 @@ def kill_at(trap, rig):
 def freeze_worker(rig):
     """Stopped with results in hand, and woken only after others have finished those recordings."""
     frozen = rig.spring("before_commit", signal.SIGSTOP)
-    in_hand = [summary.id for summary in rig.site.find(RecordingSummary, status="open")]
     rig.wait_for_progress()
+    in_hand = [summary.id for summary in rig.site.find(RecordingSummary, status="open")]
     rig.until(lambda: not rig.site.find(RecordingSummary, id=in_hand, status="open"), "others to finish them")
     # Should its stale checkpoint get through, it must not live to read on and cover its tracks.
     rig.arm(frozen, "after_commit", signal.SIGKILL)
