@@ -22,21 +22,6 @@ _MOST_FLEETS_LISTED = 20
 _MEASURES = ("MAE", "RMSE", "d", "NSE", "Max RE")
 
 
-class Refusals:
-    """Tells of each piece of input that is left out, and ends the command with status 1 if there was any."""
-
-    def __init__(self) -> None:
-        self._any = False
-
-    def add(self, reason: str) -> None:
-        self._any = True
-        note(reason)
-
-    def exit_if_any(self) -> None:
-        if self._any:
-            raise SystemExit(1)
-
-
 def print_forecasts(forecasts: Sequence[Forecast], *, as_json: bool) -> None:
     if as_json:
         click.echo(orjson.dumps([forecast.model_dump(exclude=BOOKKEEPING) for forecast in forecasts]))

@@ -45,7 +45,8 @@ def command(
     The store is not touched.
     """
     from models.reliability.forecast.issue import backtest_mdr, forecast_mdr
-    from streams.cli.forecast_tables import Refusals, print_forecasts
+    from streams.cli.forecast_tables import print_forecasts
+    from streams.cli.refusals import Refusals
     from streams.cli.terminal import note, with_progress
     from streams.scratch_fleets import read_learnable_months
 

@@ -43,17 +43,13 @@ def command(
     import orjson
 
     from models.reliability.components.evaluation import evaluate_components, simulated_history
-    from streams.cli.terminal import note, with_progress
+    from streams.cli.refusals import Refusals
+    from streams.cli.terminal import with_progress
     from streams.component_tables import read_histories
 
-    refused: list[str] = []
-
-    def refuse(reason: str) -> None:
-        refused.append(reason)
-        note(reason)
-
+    refusals = Refusals()
     if paths:
-        histories = read_histories(paths, options, home, refuse)
+        histories = read_histories(paths, options, home, refusals.add)
     else:
         histories = [simulated_history(seed + number) for number in range(fleets)]
     evaluation = evaluate_components(with_progress(histories, "Forecasting"), quarters)
@@ -62,8 +58,7 @@ def command(
         click.echo(orjson.dumps({"data": data, **asdict(evaluation)}))
     else:
         _print(evaluation, data)
-    if refused:
-        raise SystemExit(1)
+    refusals.exit_if_any()
 
 
 def _print(evaluation: "Evaluation", data: str) -> None:

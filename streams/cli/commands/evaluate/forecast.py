@@ -47,7 +47,8 @@ def command(
     from models.reliability.evaluation.simulated import simulated_case
     from models.reliability.forecast.history import History
     from schemas.errors import Refusal
-    from streams.cli.forecast_tables import Refusals, print_evaluation
+    from streams.cli.forecast_tables import print_evaluation
+    from streams.cli.refusals import Refusals
     from streams.cli.terminal import note, with_progress
     from streams.scratch_fleets import read_learnable_months
 

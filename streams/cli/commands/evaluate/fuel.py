@@ -62,17 +62,17 @@ def command(
 
     from models.simulation.flights import simulable, simulate_flight
     from schemas.errors import Refusal
-    from streams.cli.terminal import note
+    from streams.cli.refusals import Refusals
     from streams.fuel_scoring import Scores, print_scores
 
     settings = home.settings.fuel
-    scores, any_refused = Scores(settings.model_copy(update={"margin": margin or settings.margin})), False
+    scores = Scores(settings.model_copy(update={"margin": margin or settings.margin}))
+    refusals = Refusals()
     for file in files:
         try:
             scores.add_file(file, options, home, every or OWN_EVERY_S)
         except Refusal as refusal:
-            note(str(refusal))
-            any_refused = True
+            refusals.add(str(refusal))
     if not files:
         profiles = simulable(
             [home.profiles[options.profile]] if options.profile else home.profiles.by_name.values()
@@ -85,5 +85,4 @@ def command(
         print(orjson.dumps(scores.rows(), option=orjson.OPT_INDENT_2).decode())
     else:
         print_scores(scores, "your recordings" if files else "simulated flights")
-    if any_refused:
-        raise SystemExit(1)
+    refusals.exit_if_any()

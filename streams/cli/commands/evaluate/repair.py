@@ -33,31 +33,26 @@ def command(
 
     from models.repair.scores import summarise
     from schemas.errors import Refusal
-    from streams.cli.terminal import note, print_table, with_progress
+    from streams.cli.refusals import Refusals
+    from streams.cli.terminal import print_table, with_progress
     from streams.repair_scoring import own_methods, read_trials, score_own, score_peers, summary_table
 
-    methods, scores, any_refused = own_methods(home.settings.repair), [], False
+    methods, scores, refusals = own_methods(home.settings.repair), [], Refusals()
     for number, file in enumerate(files):
         try:
             truth, trials = read_trials(file, options, home, channels, seed + number)
         except Refusal as refusal:
-            note(str(refusal))
-            any_refused = True
+            refusals.add(str(refusal))
             continue
         for trial in with_progress(trials, f"Scoring file {number + 1} of {len(files)}"):
             scores += [*score_peers(truth, trial), *score_own(truth, trial, methods)]
     if scores:
         best, summaries = summarise(scores)
         if as_json:
-            print(
-                json.dumps(
-                    {"best_peer": best, "methods": [asdict(summary) for summary in summaries]}, indent=2
-                )
-            )
+            print(json.dumps({"best_peer": best, "methods": list(map(asdict, summaries))}, indent=2))
         else:
             print_table(
                 *summary_table(summaries),
                 title=f"Mean absolute error, as a multiple of the best peer's: {best}",
             )
-    if any_refused:
-        raise SystemExit(1)
+    refusals.exit_if_any()
