@@ -2,13 +2,15 @@
 
 import csv
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import orjson
 
 from schemas.base import Finding
 from schemas.errors import Refusal
-from streams.cli.listings import LISTINGS
+from streams.cli.listings import LISTINGS, Listing
 from streams.cli.terminal import note
 from streams.home import Home
 from streams.sinks.spreadsheet import as_text
@@ -22,29 +24,39 @@ def show(home: Home, name: str, form: str, equal: Mapping[str, object], limit: i
     listing = LISTINGS[name]
     if unknown := equal.keys() - searchable_fields(listing.model):
         raise Refusal(f"{name} cannot be filtered by --{min(unknown)}")
-    is_filtered = bool(equal)
     if form == "table":
-        equal, limit = {**listing.table_only, **equal}, limit or TABLE_ROWS
+        _print_table(home, name, equal, limit or TABLE_ROWS)
+        return
+    with _stored(home, listing, equal, limit) as found:
+        if form == "json":
+            _print_json(found)
+        else:
+            _print_csv(listing.model, found)
+
+
+@contextmanager
+def _stored(
+    home: Home, listing: Listing[Any], equal: Mapping[str, object], limit: int | None
+) -> Iterator[Iterable[str]]:
+    """The findings as JSON. Looking must not start a store."""
     if not home.has_store():
         note(f"There is no store in {home.path} yet. `qarwatch run` or `qarwatch up` starts one.")
-        _print(name, form, [], limit)
+        yield []
         return
     with home.open_store().reading() as ledger:
-        _print(name, form, documents(ledger, listing.model, listing.order, equal, limit), limit, is_filtered)
+        yield documents(ledger, listing.model, listing.order, equal, limit)
 
 
-def _print(name: str, form: str, found: Iterable[str], limit: int | None, is_filtered: bool = False) -> None:
+def _print_table(home: Home, name: str, equal: Mapping[str, object], limit: int) -> None:
     listing = LISTINGS[name]
-    if form == "json":
-        _print_json(found)
-    elif form == "csv":
-        _print_csv(listing.model, found)
-    elif findings := [listing.model.model_validate_json(document) for document in found]:
-        listing.print(findings)
-        if len(findings) == limit:
-            note(f"These are the last {limit}. --limit shows more, and --json or --csv all.")
-    else:
-        print(f"No {name}{' match. Fleets and tails are matched letter for letter' if is_filtered else ''}.")
+    with _stored(home, listing, {**listing.table_only, **equal}, limit) as found:
+        findings = [listing.model.model_validate_json(document) for document in found]
+    if not findings:
+        print(f"No {name} match. Fleets and tails are matched letter for letter." if equal else f"No {name}.")
+        return
+    listing.print(findings)
+    if len(findings) == limit:
+        note(f"These are the last {limit}. --limit shows more, and --json or --csv all.")
 
 
 def _print_json(found: Iterable[str]) -> None:

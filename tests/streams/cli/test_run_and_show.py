@@ -101,6 +101,12 @@ def test_every_kind_can_be_shown_before_there_is_a_store(qarwatch, shown, home):
     assert list(home.iterdir()) == []
 
 
+def test_an_empty_table_mentions_filters_only_if_one_was_given(qarwatch, table):
+    qarwatch("run", table)
+    assert qarwatch("show", "flights").stdout == "No flights.\n"
+    assert "letter for letter" in qarwatch("show", "rates", "--fleet", "B737").stdout
+
+
 def test_a_misspelt_setting_is_named(qarwatch, home, table):
     (home / "qarwatch.toml").write_text("[kafka]\npartitons = 3\n")
     assert "kafka.partitons" in qarwatch("run", table, status=1).stderr
