@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.flight.analysis import AnalysisState, analyse
 from models.flight.closure import close_fuel, closure_doubt
 from models.flight.health import HealthTally
 from models.flight.profile_doubts import profile_doubts
 from models.flight.readings import reader_for
-from models.flight.validity import ValidityState, validate
 from models.flight.vocabulary import known_unit, named_like
+from models.flight.whole_recording import analysed_blocks
 from schemas.flights import Flight
 from schemas.frames import Recording
 from schemas.inspection import ChannelHealth, Closure
@@ -30,15 +29,12 @@ class Survey:
 def survey(recording: Recording, profile: Profile | None, settings: FuelSettings) -> Survey:
     health = HealthTally(recording.samples.channels)
     fuel = _FuelLog(profile, recording.samples.channels) if profile else None
-    validity, analysis = ValidityState(), AnalysisState()
     flights: dict[str, Flight] = {}
-    for block in recording.blocks():
-        validity, validated = validate(validity, block.signals, profile)
-        health.add(block.signals, validated)
-        analysis, reports = analyse(analysis, validated.signals, block.info, profile, settings, block.last)
+    for recorded, validated, reports in analysed_blocks(recording, profile, settings):
+        health.add(recorded, validated)
         flights |= {report.flight.id: report.flight for report in reports}
         if fuel:
-            fuel.add(block.signals)
+            fuel.add(recorded)
     channels = health.result()
     if profile is None or fuel is None:
         return Survey(channels)
