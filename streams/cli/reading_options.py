@@ -14,9 +14,10 @@ from streams.sources.options import ReadOptions
 
 def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
     try:
-        return name and codecs.lookup(name).name
+        codec = name and codecs.lookup(name).name
     except LookupError:
         raise click.BadParameter(f"{name!r} is not an encoding, as cp1252 and utf-16 are.") from None
+    return "utf-8-sig" if codec == "utf-8" else codec  # to a user, it is UTF-8 with or without the mark
 
 
 _OPTIONS = (

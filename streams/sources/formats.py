@@ -68,9 +68,10 @@ def open_sheets(path: Path, file_format: Format, options: ReadOptions) -> dict[s
 
 
 def _open_text(path: Path, options: ReadOptions) -> Sheet:
-    from streams.sources.text import file_encoding
+    from streams.sources.text import JUDGED_BYTES, encoding_of
 
-    encoding = file_encoding(path, options.encoding)
+    with path.open("rb") as binary:
+        encoding = options.encoding or encoding_of(binary.read(JUDGED_BYTES))
     with path.open(encoding=encoding) as file:
         opening = file.read(_OPENING_BYTES).lstrip()
     if opening.startswith("<"):

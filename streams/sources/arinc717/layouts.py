@@ -1,5 +1,6 @@
 """Frame layouts from files, in any of the three forms."""
 
+import io
 import tomllib
 import zipfile
 from functools import lru_cache
@@ -13,7 +14,7 @@ from streams.sources.arinc717.imported import ImportedLayout
 from streams.sources.decoded import check_channel_count
 from streams.sources.limits import MAX_LAYOUT_BYTES, check_size
 from streams.sources.refusals import cause_of
-from streams.sources.text import as_text
+from streams.sources.text import encoding_of
 
 
 def read_layout(path: Path) -> ImportedLayout:
@@ -33,7 +34,7 @@ def _read(path: Path, modified_ns: int, size_bytes: int) -> ImportedLayout:
     if zipfile.is_zipfile(path):
         imported = read_ags(*_members(path, ".fra", ".par"))
     else:
-        text = as_text(path.read_bytes())
+        text = _decoded(path.read_bytes())
         imported = read_airfase(text) if "\nPA11" in text else _read_toml(text)
     check_channel_count(len(imported.layout.parameters))
     return imported
@@ -47,8 +48,13 @@ def _members(path: Path, *suffixes: str) -> list[str]:
             if len(members) != 1:
                 raise Refusal(f"an AGS layout holds one {suffix} file, and this holds {len(members)}.")
             check_size(members[0].file_size, MAX_LAYOUT_BYTES, f"unpacked, its {suffix} file")
-            texts.append(as_text(archive.read(members[0])))
+            texts.append(_decoded(archive.read(members[0])))
     return texts
+
+
+def _decoded(data: bytes) -> str:
+    """With any kind of line end as a line feed."""
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data)).read()
 
 
 def _read_toml(text: str) -> ImportedLayout:

@@ -95,7 +95,7 @@ class DelimitedSheet:
         self, first_row: int, width: int, numeric: Collection[int], on_uneven_row: Callable[[Any], str] | None
     ) -> pa.Table:
         types = {str(n): pa.float32() if n in numeric else pa.string() for n in range(width)}
-        is_native = self.encoding == "utf-8-sig"
+        is_native = self.encoding in {"utf-8", "utf-8-sig"}
         reading = pyarrow.csv.ReadOptions(
             column_names=list(types),
             skip_rows=self.lines_before[first_row],

@@ -89,6 +89,12 @@ def test_a_maintenance_table_is_summed_up_with_its_bad_rows(qarwatch, tmp_path):
     assert all(fact in printed for fact in ("crew_report 1", "1 row would be rejected", "log.csv, row 3"))
 
 
+def test_a_byte_order_mark_is_no_part_of_a_heading_when_utf_8_is_named(qarwatch, tmp_path):
+    (tmp_path / "flight.csv").write_text('"A, left",B\n1,2\n', encoding="utf-8-sig")
+    found = inspected(qarwatch, tmp_path / "flight.csv", "--encoding", "UTF8")
+    assert [channel["name"] for channel in found["channels"]] == ["A, left", "B"]
+
+
 def test_export_writes_the_channels_asked_for_in_that_order(qarwatch, shared_data, tmp_path):
     qarwatch(
         "export", *a330(shared_data), "-o", tmp_path / "out.csv", "--channel", "n11", "--channel", "ALT_STD"

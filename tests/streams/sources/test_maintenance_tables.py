@@ -90,6 +90,16 @@ def test_text_keeps_its_letters(read, text, encoding):
     assert events(read(saved))[0]["text"] == text
 
 
+def test_letters_beyond_the_judged_opening_are_read_as_utf_8_or_refused(read, monkeypatch):
+    monkeypatch.setattr("streams.sources.text.JUDGED_BYTES", 5000)
+    text = "kind,fleet,time,text\n" + "crew_report,B737,2025-03-04,ok\n" * 2000
+    text += "crew_report,B737,2025-03-04,Überprüfung\n"
+    assert events(read(text))[-1]["text"] == "Überprüfung"
+    with pytest.raises(Refusal, match=r"not in utf-8 throughout\. Name its encoding with --encoding"):
+        read(text.encode("cp1252"))
+    assert events(read(text.encode("cp1252"), encoding="cp1252"))[-1]["text"] == "Überprüfung"
+
+
 def test_a_date_that_could_be_either_way_needs_the_option(read):
     text = "kind,fleet,time\ncrew_report,B737,03/04/2025\n"
     message = 'march.csv, row 2: "03/04/2025" could be 3 April or 4 March. Pass --day-first or --month-first.'
