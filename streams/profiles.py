@@ -1,6 +1,7 @@
 """The aircraft profiles on hand, and which one a recording gets."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
@@ -24,6 +25,17 @@ def read_profile(file: Traversable) -> Profile:
         raise Refusal(f"{file}: not TOML in UTF-8: {error}") from None
 
 
+def _read_all(files: Iterable[Traversable]) -> dict[str, Profile]:
+    by_name: dict[str, Profile] = {}
+    file_of: dict[str, Traversable] = {}
+    for file in sorted(files, key=str):
+        profile = read_profile(file)
+        if (other := file_of.setdefault(profile.name, file)) is not file:
+            raise Refusal(f"{other} and {file} both have the name {profile.name!r}. Rename or remove one.")
+        by_name[profile.name] = profile
+    return by_name
+
+
 @dataclass(frozen=True, eq=False)
 class Profiles:
     by_name: dict[str, Profile]
@@ -31,9 +43,8 @@ class Profiles:
     @classmethod
     def load(cls, folder: Path | None = None) -> Self:
         """The shipped profiles and those in `folder`, which replace any of the same name."""
-        shipped = sorted((resources.files("schemas") / "profiles").iterdir(), key=str)
-        own = sorted(folder.glob("*.toml")) if folder else []
-        return cls({profile.name: profile for profile in map(read_profile, [*shipped, *own])})
+        shipped = _read_all((resources.files("schemas") / "profiles").iterdir())
+        return cls(shipped | _read_all(folder.glob("*.toml") if folder else ()))
 
     def __getitem__(self, name: str) -> Profile:
         if name not in self.by_name:

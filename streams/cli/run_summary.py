@@ -46,7 +46,7 @@ def _remark(summary: RecordingSummary, tally: Tally) -> str | None:
     if summary.id not in tally.recordings:
         return "processed before, so left as it was. --again reprocesses it."
     if summary.profile is None:
-        return "no profile fits, so flights and fuel were not checked. `qarwatch inspect` drafts one."
+        return "no profile fits, so flights and fuel were not checked. `qarwatch inspect --draft` starts one."
     return None
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from models.flight.vocabulary import known_unit, named_like, place_in, side_of
 from schemas.frames import Recording
 from schemas.inspection import ChannelHealth
 from schemas.profile import Profile
-from schemas.units import conversion
+from schemas.units import M_S_PER_KT, conversion
 from streams.home import Home
 from streams.inspection.survey import survey
 from streams.sources.reading import ReadOptions, read_recording
@@ -50,31 +51,26 @@ class _Draft:
         self.channels[name] = f'{{ unit = "{unit}" }}{remark}'
         return unit
 
+    def highest(self, name: str, unit: str) -> float:
+        """In the models' unit."""
+        return (self.health[name].high or 0) * conversion(unit, _ASSUMED_DENSITY_KG_L)[0]
+
+    def each_of(self, role: str) -> dict[str, re.Match[str]]:
+        """The tanks or the flows, without their total unless there is nothing else."""
+        found = named_like(role, self.health)
+        return {name: match for name, match in found.items() if place_in(match)} or found
+
 
 def draft_profile(path: Path, options: ReadOptions, home: Home) -> str:
     """As TOML that loads as it is. What had to be assumed is marked CHECK."""
-    recording = read_recording(path, options, home)
-    draft = _Draft(
-        {channel.name: channel for channel in survey(recording, None, home.settings.fuel).channels}
-    )
-    tables = ["[flight]", *_flight(draft, recording), "", "[fuel]", *_tanks(draft), *_engines(draft)]
-    draft.channels |= dict.fromkeys(named_like("heading", draft.health), '{ unit = "deg", period = 360 }')
-    draft.channels = draft.channels or dict.fromkeys(list(draft.health)[:_SIGNATURE_CHANNELS], "{}")
-    lines = [
-        f"name = {_quoted(recording.info.fleet or 'new-type')}",
-        f"signature = [{', '.join(map(_quoted, list(draft.channels)[:_SIGNATURE_CHANNELS]))}]",
-        "",
-        *tables,
-        "",
-        "[channels]",
-        *(f"{_quoted(name)} = {line}" for name, line in draft.channels.items()),
-    ]
-    text = "\n".join(lines)
-    trial = survey(recording, Profile.model_validate(tomllib.loads(text)), home.settings.fuel)
+    recording, settings = read_recording(path, options, home), home.settings.fuel
+    draft = _Draft({channel.name: channel for channel in survey(recording, None, settings).channels})
+    text = _as_toml(draft, recording)
+    trial = survey(recording, Profile.model_validate(tomllib.loads(text)), settings)
     remarks = [
         "A draft, with roles guessed from the channels' names. Settle each CHECK, try it with "
         "`qarwatch inspect FILE --profile DRAFT.toml`, and put it in the home's profiles folder.",
-        *(f"CHECK: {doubt}" for doubt in trial.doubts),
+        *(f"CHECK: {doubt}" for doubt in (*trial.doubts, *_fuel_left_out(recording.account.left_out))),
     ]
     if known := home.profiles.pick(recording.samples.channels, recording.info.profile):
         remarks.append(
@@ -84,12 +80,36 @@ def draft_profile(path: Path, options: ReadOptions, home: Home) -> str:
     return "\n".join([*comments, text])
 
 
+def _as_toml(draft: _Draft, recording: Recording) -> str:
+    flight = _flight(draft, recording)
+    of_any_type = set(draft.channels)
+    fuel = [*_tanks(draft), *_engines(draft)]
+    # Many types share the names of their flight channels, and must not get this one's tanks.
+    telling_first = sorted(draft.channels, key=of_any_type.__contains__)
+    signature = (telling_first or list(draft.health))[:_SIGNATURE_CHANNELS]
+    headings = dict.fromkeys(named_like("heading", draft.health), '{ unit = "deg", period = 360 }')
+    channels = dict.fromkeys(signature, "{}") | draft.channels | headings
+    lines = [
+        f"name = {_quoted(recording.info.fleet or 'new-type')}  # CHECK: it also names the fleet",
+        f"signature = [{', '.join(map(_quoted, signature))}]",
+        *("", "[flight]", *flight),
+        *("", "[fuel]", *fuel),
+        *("", "[channels]", *(f"{_quoted(name)} = {line}" for name, line in channels.items())),
+    ]
+    return "\n".join(lines)
+
+
+def _fuel_left_out(left_out: Mapping[str, str]) -> list[str]:
+    names = named_like("tank", left_out) | named_like("flow", left_out)
+    return [f"{name} was left out, as {left_out[name]}. The fuel checks may need it." for name in names]
+
+
 def _flight(draft: _Draft, recording: Recording) -> list[str]:
-    lines, names = [], {}
-    for role, units in _FLIGHT_UNITS.items():
+    lines, names, units = [], {}, {}
+    for role, possible in _FLIGHT_UNITS.items():
         if found := named_like(role, draft.health):
             names[role], match = next(iter(found.items()))
-            draft.unit(names[role], match, units)
+            units[names[role]] = draft.unit(names[role], match, possible)
         lines.append(f"{role} = {_quoted(names[role])}" if found else f'# {role} = ""  # no name suggests it')
     speed = names.get("airspeed") or names.get("ground_speed")
     if not speed:
@@ -98,7 +118,8 @@ def _flight(draft: _Draft, recording: Recording) -> list[str]:
         draft.channels[switch] = "{ discrete = true }"
         airborne = _value_when_fastest(recording, switch, speed)
         lines += [f"air_ground = {_quoted(switch)}", f"airborne_value = {airborne:g}"]
-    flying_kt = np.clip(_FLYING_SHARE_OF_TOP_SPEED * (draft.health[speed].high or 0), 50, 100)
+    top_kt = draft.highest(speed, units[speed]) / M_S_PER_KT
+    flying_kt = np.clip(_FLYING_SHARE_OF_TOP_SPEED * top_kt, 50, 100)
     return [*lines, f"flying_speed_kt = {flying_kt:.0f}  # CHECK: a little under the slowest landing speed"]
 
 
@@ -113,19 +134,16 @@ def _value_when_fastest(recording: Recording, switch: str, speed: str) -> float:
 
 
 def _tanks(draft: _Draft) -> list[str]:
-    found = named_like("tank", draft.health)
-    found = {name: match for name, match in found.items() if place_in(match)} or found  # not the total too
+    found = draft.each_of("tank")
     lines = []
     for name, side in _sides(found).items():
-        unit = draft.unit(name, found[name], _QUANTITY_UNITS)
-        most_kg = (draft.health[name].high or 0) * conversion(unit, _ASSUMED_DENSITY_KG_L)[0]
+        most_kg = draft.highest(name, draft.unit(name, found[name], _QUANTITY_UNITS))
         described = f'name = {_quoted(name)}, side = "{side}", quantity = {_quoted(name)}'
         lines.append(f"    {{ {described}, capacity_kg = {max(1, np.ceil(most_kg)):.0f} }},")
     if not lines:
         return ["# No name suggests a tank's quantity, and without those no leak can be found."]
-    density = [f"density_kg_l = {_ASSUMED_DENSITY_KG_L}  # CHECK: avgas is 0.72"]
     return [
-        *density,
+        f"density_kg_l = {_ASSUMED_DENSITY_KG_L}  # CHECK: avgas is 0.72",
         "tanks = [  # CHECK: the sides, and each capacity, which is only the most seen",
         *lines,
         "]",
@@ -133,8 +151,7 @@ def _tanks(draft: _Draft) -> list[str]:
 
 
 def _engines(draft: _Draft) -> list[str]:
-    found = named_like("flow", draft.health)
-    found = {name: match for name, match in found.items() if place_in(match)} or found
+    found = draft.each_of("flow")
     fans = {place_in(match): (name, match) for name, match in named_like("n1", draft.health).items()}
     lines = []
     for number, (name, side) in enumerate(_sides(found).items(), 1):

@@ -54,6 +54,7 @@ def command(
     if watch and again:
         raise click.UsageError("--again is for files that you name once, not for a watched folder.")
     kafka, loader = home.settings.kafka.at(broker), Loader(home, options, again, replace)
+    _ = home.profiles  # a faulty profile must stop the feed, and not refuse each file
     if watch:
         _watch(paths, loader, kafka, settle_s, metrics_port)
         return
@@ -76,7 +77,6 @@ def _watch(
     from streams.watching import Watcher
 
     folders = [path.resolve(strict=True) for path in paths]
-    _ = loader.home.profiles  # a faulty profile must stop the feed, and not refuse each file
     start_log()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), open_journal(loader.home.path / "feed-journal.jsonl") as journal:

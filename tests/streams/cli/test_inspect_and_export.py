@@ -62,6 +62,37 @@ def test_a_draft_finds_the_flight_and_closes_the_fuel_unedited(qarwatch, shared_
     assert found["doubts"] == []
 
 
+def test_a_draft_does_not_claim_another_type_that_shares_its_flight_channels(qarwatch, home, tmp_path):
+    for name, tanks in (("one", "FQTY_L,FQTY_R"), ("other", "FQTY_1,FQTY_2")):
+        (tmp_path / f"{name}.csv").write_text(f"ALT,IAS,GS,PITCH,ROLL,{tanks}\n" + "0,0,0,0,0,900,900\n" * 9)
+    draft = qarwatch("inspect", tmp_path / "one.csv", "--draft").stdout
+    (home / "profiles").mkdir()
+    (home / "profiles/one.toml").write_text(draft)
+    assert inspected(qarwatch, tmp_path / "one.csv")["profile"] == "new-type"
+    assert inspected(qarwatch, tmp_path / "other.csv")["profile"] is None
+
+
+def test_two_profiles_of_one_name_are_refused_and_neither_is_dropped(qarwatch, home, tmp_path):
+    (tmp_path / "flight.csv").write_text("A,B\n1,2\n")
+    draft = qarwatch("inspect", tmp_path / "flight.csv", "--draft").stdout
+    (home / "profiles").mkdir()
+    for name in ("e190.toml", "e195.toml"):
+        (home / "profiles" / name).write_text(draft)
+    refusal = qarwatch("inspect", tmp_path / "flight.csv", status=1).stderr
+    assert all(word in refusal for word in ("e190.toml", "e195.toml", "new-type"))
+
+
+def test_a_draft_gives_the_flying_speed_in_knots_whatever_the_channels_unit(qarwatch, tmp_path):
+    (tmp_path / "flight.csv").write_text("ALT,IAS\nft,m/s\n" + "9000,125\n" * 9)
+    draft = tomllib.loads(qarwatch("inspect", tmp_path / "flight.csv", "--draft").stdout)
+    assert draft["flight"]["flying_speed_kt"] == 80  # a third of 243 kt
+
+
+def test_a_draft_says_that_the_flows_are_there_but_were_refused(qarwatch, shared_data):
+    draft = qarwatch("inspect", *a330(shared_data), "--draft").stdout.replace("\n# ", " ")
+    assert "CHECK: FF1 was left out, as its parts overlap" in draft
+
+
 def test_a_recording_with_no_profile_is_told_so_and_still_gets_a_draft(qarwatch, tmp_path):
     (tmp_path / "odd.csv").write_text('a "b",c\n1,2\n1,3\n')
     assert "Start one with --draft" in qarwatch("inspect", tmp_path / "odd.csv").stdout
