@@ -1,7 +1,7 @@
 """Repaired recordings as CSV or Parquet, with columns that say which samples were filled and how well."""
 
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +32,10 @@ def mark_columns(flags: Signals, margins: Signals, names: list[str]) -> Extras:
     }
 
 
+class _Unfinished(Exception):
+    """Ends a file's writing as a failure, so that it never appears."""
+
+
 class RepairedFiles:
     """A file for each recording, written as its blocks come. It appears when the recording ends."""
 
@@ -56,8 +60,11 @@ class RepairedFiles:
             self._open.pop(path)[0].close()
 
     def close(self) -> None:
+        """Drops the files of recordings that did not reach their end, which would pass for whole ones."""
         while self._open:
-            self._open.popitem()[1][0].close()
+            _, (writing, _) = self._open.popitem()
+            with suppress(_Unfinished), writing:
+                raise _Unfinished
 
     def _path(self, info: RecordingInfo) -> Path:
         source = Path(info.source).stem[:60] if info.source else None

@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
@@ -5,12 +6,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from schemas.codec import encode_recording
 from schemas.events import CrewReport, Delay, MonthlyTotals, Removal, Utilisation
 from schemas.frames import Recording, RecordingInfo
+from schemas.repaired import Patch, RepairedBlock
 from schemas.signals import Channel, Signals
 from streams.home import Home
 from streams.sinks.event_files import write_events
 from streams.sinks.recording_files import recording_writer, write_recording
+from streams.sinks.repaired_files import RepairedFiles
 from streams.sinks.spreadsheet import as_text
 from streams.sources.reading import ReadOptions, read_file, read_recording
 
@@ -61,6 +65,15 @@ def test_work_that_fails_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fail()
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}
+
+
+def test_a_repaired_recording_that_never_ends_leaves_no_file(tmp_path):
+    signals = Signals.from_channels([Channel("A", "", 1, np.ones(2000))])
+    first = next(encode_recording(Recording(INFO, signals)))
+    patch = Patch.unfilled(np.zeros(first.block.signals.matrices[0].shape, np.uint8))
+    with closing(RepairedFiles(tmp_path, ".csv")) as files:
+        files.write(RepairedBlock(first, (patch,)))
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
