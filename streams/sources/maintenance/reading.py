@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from schemas.errors import Refusal
-from schemas.settings.sources import Aircraft, SourceSettings
+from schemas.settings.sources import SourceSettings
 from streams.sources.decoded import Account
-from streams.sources.identity import content_digest, printable_path
-from streams.sources.maintenance.fields import read_fields
+from streams.sources.identity import content_digest, printable_path, registered
+from streams.sources.maintenance.fields import read_fields, respelt
 from streams.sources.maintenance.headings import KINDS, SERVICE_DIFFICULTY, TOTALS, Headings, find_headings
 from streams.sources.maintenance.service_difficulty import as_event_fields
 from streams.sources.maintenance.table import EventTable, Part
@@ -34,7 +34,7 @@ def read_event_table(
             continue
         try:
             place = f"{source}, sheet {name}" if len(sheets) > 1 else source
-            parts.append(_read_part(sheet, headings, place, options, settings.aircraft))
+            parts.append(_read_part(sheet, headings, place, options, settings))
         except Refusal as refusal:
             raise Refusal(f"sheet {name}, {refusal}" if len(sheets) > 1 else str(refusal)) from None
         unused = (
@@ -48,16 +48,18 @@ def read_event_table(
 
 
 def _read_part(
-    sheet: Sheet, headings: Headings, place: str, options: ReadOptions, register: Mapping[str, Aircraft]
+    sheet: Sheet, headings: Headings, place: str, options: ReadOptions, settings: SourceSettings
 ) -> Part:
-    fleets = {tail.casefold(): aircraft.fleet for tail, aircraft in register.items() if aircraft.fleet}
-    defaults = _defaults(headings, options)
+    fleets = {tail.casefold(): entry.fleet for tail, entry in settings.aircraft.items() if entry.fleet}
+    defaults = _defaults(headings, options, settings)
     body = sheet.body(headings.row + 1, len(headings.texts))
     if not len(body):
         raise Refusal("there are no rows below the headings.")
     fields = read_fields(body, headings, sheet.delimiter, options)
     if headings.mapping is SERVICE_DIFFICULTY:
         fields = replace(fields, values=as_event_fields(fields.values, None if options.fleet else fleets))
+    if "tail" in fields.values:
+        fields.values["tail"] = respelt(fields.values["tail"], lambda tail: registered(tail, settings)[0])
     given = fields.values.keys() | defaults.keys()
     if "kind" not in given:
         raise Refusal(
@@ -70,10 +72,10 @@ def _read_part(
     return Part(place, body, fields, defaults, fleets)
 
 
-def _defaults(headings: Headings, options: ReadOptions) -> dict[str, Any]:
+def _defaults(headings: Headings, options: ReadOptions, settings: SourceSettings) -> dict[str, Any]:
     stated = {"fleet": options.fleet, "kind": options.kind and keyword(options.kind)}
     if "tail" not in headings.columns:
-        stated["tail"] = options.tail
+        stated["tail"] = registered(options.tail, settings)[0]
     implied = {"kind": TOTALS} if "departures" in headings.columns else {}
     return implied | headings.mapping.constants | {name: value for name, value in stated.items() if value}
 

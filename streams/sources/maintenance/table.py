@@ -46,10 +46,6 @@ class EventTable:
     account: Account
     parts: tuple[Part, ...]
 
-    @property
-    def row_count(self) -> int:
-        return sum(len(part.body) for part in self.parts)
-
     def rows(self) -> Iterator[Event | DeadLetter]:
         seen: dict[bytes, int] = {}
         for part in self.parts:

@@ -100,6 +100,13 @@ def test_letters_beyond_the_judged_opening_are_read_as_utf_8_or_refused(read, mo
     assert events(read(text.encode("cp1252"), encoding="cp1252"))[-1]["text"] == "Überprüfung"
 
 
+def test_a_tail_is_spelt_as_a_recordings_would_be(read):
+    text = "kind,fleet,time,tail\ncrew_report,B737,2025-03-04,n1\ncrew_report,B737,2025-03-04,SHIP7\n"
+    table = read(text, settings='[sources.aircraft.Ship7]\nfleet = "B737"')
+    assert [event["tail"] for event in events(table)] == ["N1", "Ship7"]
+    assert events(read("kind,fleet,time\ncrew_report,B737,2025-03-04\n", tail="n1"))[0]["tail"] == "N1"
+
+
 def test_a_date_that_could_be_either_way_needs_the_option(read):
     text = "kind,fleet,time\ncrew_report,B737,03/04/2025\n"
     message = 'march.csv, row 2: "03/04/2025" could be 3 April or 4 March. Pass --day-first or --month-first.'
