@@ -15,6 +15,7 @@ from models.fuel.watch.account import (
     enter,
     plumbing_of,
 )
+from models.fuel.watch.course import LeakCourse, follow_leak
 from models.fuel.watch.episodes import Episode, gauge_key, open_episode
 from models.fuel.watch.meters import Meters
 from models.fuel.watch.symptoms import Moment
@@ -23,10 +24,6 @@ from schemas.arrays import Mask, Samples
 
 STEP_ABOVE = 0.75  # of the gauge's accuracy
 STEP_HOLDS_TICKS = 8
-RECOVERED_BELOW = 0.35  # of the greatest loss
-RECOVERED_FOR_S = 120
-STEP_WITHIN_S = 120  # a damped gauge takes up to this long over a step
-STILL_FOR_S = 300
 TRANSFER_SHOWS_ABOVE = 2.5  # of a side's gauge accuracy
 _FROZEN_TICKS = 6
 _LOSSES = (Alarm.LEFT_LOSS, Alarm.RIGHT_LOSS, Alarm.LOSS)
@@ -39,17 +36,6 @@ class Jump:
     fall_kg: float
     at_s: int
     age_ticks: int = 0
-
-
-@dataclass(frozen=True)
-class LeakCourse:
-    """How the open leak has gone since it was found."""
-
-    peak_kg: float = 0.0
-    grew_at_s: int = 0
-    held_at_s: int = 0
-    """The last time that the loss had not recovered."""
-    ran_dry: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,6 +95,8 @@ def _judge(balance: Balance, entries: Entries, windows: Windows | None, ticks: T
 
 
 def _is_news(balance: Balance, alarm: int, ticks: Ticks, tick: int) -> bool:
+    if alarm in _GAINS and balance.course.ended_by == "frozen gauge":
+        return balance.gauge_failed_s is None
     if alarm in _LOSSES or alarm in _GAINS:
         return balance.leak is None and balance.gauge_failed_s is None
     if alarm >= len(Alarm):
@@ -124,7 +112,7 @@ def _is_news(balance: Balance, alarm: int, ticks: Ticks, tick: int) -> bool:
 def _open(balance: Balance, episode: Episode, history: Samples, layout: Layout) -> Balance:
     now_s = episode.found.at_s
     if episode.nature == "loss":
-        balance = replace(balance, course=LeakCourse(episode.size_kg, now_s, now_s))
+        balance = replace(balance, course=LeakCourse(episode.size_kg, grew_at_s=now_s))
     elif episode.nature == "drift":
         balance = replace(balance, gauge_failed_s=now_s)
         if episode.tank is not None:
@@ -136,35 +124,16 @@ def _open(balance: Balance, episode: Episode, history: Samples, layout: Layout) 
 
 
 def _follow(balance: Balance, column: Samples, ticks: Ticks, tick: int) -> Balance:
-    layout, leak = ticks.layout, balance.leak
-    if leak and leak.tank is not None and not balance.course.ran_dry:
-        # Once the tank is empty its gauge can fall no further, and that is no recovery.
-        is_dry = ticks.levels_kg[leak.tank, tick] < plumbing_of(layout).accuracies_kg[leak.tank]
-        balance = replace(balance, course=replace(balance.course, ran_dry=True)) if is_dry else balance
-    ended = leak if balance.course.ran_dry else None
-    balance = replace(
-        balance, episodes=tuple(e if e is ended else e.followed(column, layout) for e in balance.episodes)
-    )
-    if (leak := balance.leak) and not ended:
-        return _review_leak(balance, leak, int(ticks.ends_s[tick]), layout)
-    return balance
-
-
-def _review_leak(balance: Balance, leak: Episode, now_s: int, layout: Layout) -> Balance:
-    course, lost_kg = balance.course, leak.track.last[1]
-    accuracy_kg = plumbing_of(layout).side_accuracy_kg
-    if lost_kg > course.peak_kg + accuracy_kg / 4:
-        course = replace(course, peak_kg=lost_kg, grew_at_s=now_s)
-    if lost_kg > RECOVERED_BELOW * course.peak_kg:
-        course = replace(course, held_at_s=now_s)
-    has_recovered = now_s - course.held_at_s >= RECOVERED_FOR_S
-    was_step = course.grew_at_s - leak.onset_s <= STEP_WITHIN_S and now_s - course.grew_at_s >= STILL_FOR_S
-    if not (has_recovered or was_step):
-        return replace(balance, course=course)
-    others = tuple(episode for episode in balance.episodes if episode is not leak)
-    balance = replace(balance, episodes=others, course=LeakCourse(), ignore_before_s=now_s)
-    return balance.having(
-        replace(leak, nature="recovered" if has_recovered else "step", size_kg=-course.peak_kg)
+    leak = balance.leak
+    episodes = [each if each is leak else each.followed(column, ticks.layout) for each in balance.episodes]
+    if leak is None:
+        return replace(balance, episodes=tuple(episodes))
+    followed, course = follow_leak(leak, balance.course, column, ticks, tick)
+    return replace(
+        balance,
+        episodes=tuple(followed if each is leak else each for each in episodes),
+        course=course,
+        ignore_before_s=balance.ignore_before_s if followed.nature == "loss" else int(ticks.ends_s[tick]),
     )
 
 
@@ -193,7 +162,7 @@ def _confirm_step(balance: Balance, jump: Jump, columns: Samples, found: Moment,
     )
     if is_known or not has_lasted:
         return balance
-    if balance.leak and balance.leak.tank == jump.tank and balance.course.ran_dry:
+    if balance.leak and balance.leak.tank == jump.tank and balance.course.ended_by == "dry tank":
         return balance
     place = layout.profile.fuel.tanks[jump.tank].name
     step = Episode(key, "step", place, found, None, jump.tank, ((0, -1), (1, -1)), -float(total_kg[0]))

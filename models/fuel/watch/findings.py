@@ -6,16 +6,20 @@ from dataclasses import replace
 from datetime import timedelta
 
 from models.flight.ticks import Layout
-from models.fuel.prognosis import TankCondition, prognose
+from models.fuel.feed.plan import TankCondition
+from models.fuel.prognosis import prognose
 from models.fuel.watch.balance_notes import describe_episode
 from models.fuel.watch.checks import Watch
-from models.fuel.watch.limits import describe_breach
+from models.fuel.watch.limits import Breach, describe_breach, limit_of
 from models.fuel.watch.lines import describe_line
 from models.fuel.watch.symptoms import SINCE, Symptom
 from schemas.faults import Fault
 from schemas.flights import Flight
+from schemas.fuel_system import Tank
 from schemas.prognosis import Prognosis
 from schemas.settings.fuel import FuelSettings
+
+_WITH_A_JUMP_S = 60
 
 
 def faults_of(watch: Watch, flight: Flight, layout: Layout, settings: FuelSettings) -> tuple[Fault, ...]:
@@ -23,14 +27,18 @@ def faults_of(watch: Watch, flight: Flight, layout: Layout, settings: FuelSettin
     symptoms = _with_lines(symptoms, [each for line in watch.lines for each in describe_line(line, layout)])
     for breach in watch.breaches:
         if breach.found and not _awaits_a_jump(watch, breach.onset_s):
-            symptoms = _with_breach(symptoms, describe_breach(breach, breach.found, layout), layout)
+            symptom = describe_breach(breach, breach.found, layout)
+            if symptom.kind != "low_fuel":
+                symptoms = _with_breach(symptoms, symptom, layout)
+            elif not _only_reads_low(breach, symptom.found.at_s, symptoms, layout):
+                symptoms.append(symptom)
     symptoms.sort(key=lambda symptom: (symptom.found.at_s, symptom.key))
     return tuple(_fault(each, flight, _prognosis(each, symptoms, layout, settings)) for each in symptoms)
 
 
 def _awaits_a_jump(watch: Watch, onset_s: int) -> bool:
     """A limit that was crossed as a gauge jumped is not believed until the jump has been judged."""
-    return any(abs(onset_s - jump.at_s) < 60 for jump in watch.balance.jumps)
+    return any(abs(onset_s - jump.at_s) < _WITH_A_JUMP_S for jump in watch.balance.jumps)
 
 
 def _with_lines(symptoms: list[Symptom], diagnosed: list[Symptom]) -> list[Symptom]:
@@ -53,50 +61,77 @@ def _with_lines(symptoms: list[Symptom], diagnosed: list[Symptom]) -> list[Sympt
     return symptoms
 
 
+def _only_reads_low(low_fuel: Breach, found_s: int, symptoms: list[Symptom], layout: Layout) -> bool:
+    """Whether the fuel would have kept above the limit but for the known errors of its own gauges."""
+    limit, tanks = limit_of(low_fuel, layout), layout.profile.fuel.tanks
+    reads_high_kg = sum(
+        each.reads_high_kg
+        for each in symptoms
+        if each.tank is not None and tanks[each.tank].quantity in limit.channels and each.onset_s <= found_s
+    )
+    return low_fuel.worst - reads_high_kg >= limit.bounds[0]
+
+
 def _with_breach(symptoms: list[Symptom], breach: Symptom, layout: Layout) -> list[Symptom]:
-    """A limit that another fault explains becomes part of that finding. Real low fuel always has its own."""
-    sides = [tank.side for tank in layout.profile.fuel.tanks]
-    for cause in symptoms:
-        side = None if cause.tank is None else sides[cause.tank]
-        is_misread = cause.kind == "gauge" and cause.severity != "info" and cause.onset_s <= breach.found.at_s
-        if breach.kind == "low_fuel" and breach.tank is not None:
-            if is_misread and side == sides[breach.tank] and cause.reads_high_kg < 0:
-                return symptoms
-        elif cause.key == breach.key or (breach.kind == "imbalance" and _unbalances(cause, breach, side)):
-            severity = breach.severity if cause.severity == "info" else cause.severity
-            merged = replace(cause, severity=severity, evidence=f"{cause.evidence} The {breach.evidence}")
-            merged = replace(merged, evidence=merged.evidence.replace(f"min {SINCE}", "min"))
-            if cause.key == breach.key and breach.found.at_s < cause.found.at_s:
-                merged = replace(merged, found=breach.found)
-            return [merged if each is cause else each for each in symptoms]
-    return [*symptoms, breach]
+    """A limit that another fault explains becomes part of that finding."""
+    cause = next((each for each in symptoms if _explains(each, breach, layout)), None)
+    if cause is None:
+        return [*symptoms, breach]
+    is_first_sign = cause.key == breach.key and breach.found.at_s < cause.found.at_s
+    merged = replace(
+        cause,
+        severity=breach.severity if cause.severity == "info" else cause.severity,
+        evidence=f"{cause.evidence} The {breach.evidence.replace(f' {SINCE}', '')}",
+        found=breach.found if is_first_sign else cause.found,
+    )
+    return [merged if each is cause else each for each in symptoms]
 
 
-def _unbalances(cause: Symptom, imbalance: Symptom, side: str | None) -> bool:
-    is_one_sided = cause.kind in ("leak", "pipeline", "gauge") and side in ("left", "right")
-    return (is_one_sided or cause.kind == "engine_leak") and cause.onset_s <= imbalance.found.at_s
+def _explains(cause: Symptom, breach: Symptom, layout: Layout) -> bool:
+    if cause.key == breach.key:
+        return True
+    is_in_a_wing = cause.tank is not None and layout.profile.fuel.tanks[cause.tank].side != "centre"
+    unbalances = cause.kind == "engine_leak" or (is_in_a_wing and cause.kind in ("leak", "pipeline", "gauge"))
+    return breach.kind == "imbalance" and unbalances and cause.onset_s <= breach.found.at_s
 
 
 def _prognosis(
     symptom: Symptom, symptoms: list[Symptom], layout: Layout, settings: FuelSettings
 ) -> Prognosis | None:
-    """With every fault that was known by then. A tank with a failed pump, valve or line is not relied on."""
-    found, tanks = symptom.found, []
+    """With every fault that was known by then. A leak that has no one tank is shared by their contents."""
+    found = symptom.found
     if not found.demand_kg_h or all(map(math.isnan, found.levels_kg)):
         return None
-    for number, tank in enumerate(layout.profile.fuel.tanks):
-        own = [each for each in symptoms if each.tank == number and each.found.at_s <= found.at_s]
-        is_cut_off = any(each.key.startswith("line-") and each.kind != "gauge" for each in own)
-        tanks.append(
-            TankCondition(
-                tank.name,
-                fuel_kg=found.levels_kg[number] - sum(each.reads_high_kg for each in own),
-                capacity_kg=tank.capacity_kg,
-                leak_kg_h=sum(each.rate_kg_h or 0 for each in own if each.kind == "leak"),
-                max_flow_kg_h=0 if is_cut_off else tank.max_feed_kg_h or math.inf,
-            )
-        )
+    known = [each for each in symptoms if each.found.at_s <= found.at_s]
+    tanks = [
+        _condition(tank, found.levels_kg[number], [each for each in known if each.tank == number])
+        for number, tank in enumerate(layout.profile.fuel.tanks)
+    ]
+    if unplaced_kg_h := _leak_kg_h([each for each in known if each.tank is None]):
+        aboard_kg = sum(tank.fuel_kg for tank in tanks if tank.fuel_kg > 0)
+        tanks = [
+            replace(tank, leak_kg_h=tank.leak_kg_h + unplaced_kg_h * tank.fuel_kg / aboard_kg)
+            if tank.fuel_kg > 0
+            else tank
+            for tank in tanks
+        ]
     return prognose(tanks, round(found.demand_kg_h), settings.feed_method)
+
+
+def _condition(tank: Tank, level_kg: float, own: list[Symptom]) -> TankCondition:
+    """A tank with a failed pump, valve or line is not relied on."""
+    is_cut_off = any(each.key.startswith("line-") and each.kind != "gauge" for each in own)
+    return TankCondition(
+        tank.name,
+        fuel_kg=level_kg - sum(each.reads_high_kg for each in own),
+        capacity_kg=tank.capacity_kg,
+        leak_kg_h=_leak_kg_h(own),
+        max_flow_kg_h=0 if is_cut_off else tank.max_feed_kg_h or math.inf,
+    )
+
+
+def _leak_kg_h(symptoms: list[Symptom]) -> float:
+    return sum(each.rate_kg_h or 0 for each in symptoms if each.kind == "leak")
 
 
 def _fault(symptom: Symptom, flight: Flight, prognosis: Prognosis | None) -> Fault:

@@ -96,8 +96,12 @@ def _follow(breach: Breach | None, limit: Limit, values: Series, beyond: Mask, t
     return breach
 
 
+def limit_of(breach: Breach, layout: Layout) -> Limit:
+    return next(limit for limit in limits_of(layout) if limit.key == breach.limit)
+
+
 def describe_breach(breach: Breach, found: Moment, layout: Layout) -> Symptom:
-    limit = next(limit for limit in limits_of(layout) if limit.key == breach.limit)
+    limit = limit_of(breach, layout)
     place = f"{SIDES[breach.worst > 0]} wing" if limit.kind == "imbalance" else limit.place
     worst = abs(breach.worst) if limit.kind == "imbalance" else breach.worst
     at_worst = f", at worst {worst:,.0f} {limit.unit}" if limit.unit else ""

@@ -122,6 +122,16 @@ def test_equal_leaks_in_both_wings_are_still_a_leak(b737):
     assert (leak.kind, leak.rate_kg_h) == ("leak", pytest.approx(1800, rel=0.2))
 
 
+def test_a_leak_that_has_no_one_tank_still_shortens_the_endurance(b737):
+    both = [injected.TankLeak(tank, 900, start_s=2000) for tank in ("left wing", "right wing")]
+    recording = fly(b737, *both)
+    (leak,) = analyse_recording(recording, b737)[0].faults
+    aboard_kg = sum(recording.signals[f"Fuel Qty {side}"][leak.detected_s] for side in ("Left", "Right"))
+    unmanaged_s = 3600 * aboard_kg / (leak.prognosis.demand_kg_h + 1800)
+    assert leak.prognosis.tanks[0].unmanaged_dry_s == pytest.approx(unmanaged_s, rel=0.1)
+    assert leak.prognosis.endurance_s < 1.25 * unmanaged_s
+
+
 def test_a_leak_that_empties_its_tank_stays_a_leak_and_warns_of_low_fuel(b737):
     report = report_of(b737, injected.TankLeak("left wing", 13_000, start_s=2000))
     assert named(report)[:2] == [("leak", "left wing"), ("low_fuel", "left wing")]
@@ -136,6 +146,20 @@ def test_a_crossfeed_opened_against_a_leak_does_not_hide_the_loss(b737):
 def test_fuel_lost_during_a_gap_is_counted(b737):
     (leak,) = report_of(b737, LEAK, injected.Gap(start_s=3000, duration_s=768)).faults
     assert leak.lost_kg == pytest.approx(600 * 2620 / 3600, rel=0.2)
+
+
+def test_a_gap_just_after_a_fast_leak_is_found_does_not_make_a_gauge_step_of_it(b737):
+    recording = fly(b737, replace(LEAK, rate_kg_h=4000), injected.Gap(start_s=2128, duration_s=400))
+    reports = running_reports(recording, b737, block_s=64)
+    assert {(fault.kind, fault.detected_s < 2128) for r in reports for fault in r.faults[:1]} == {
+        ("leak", True)
+    }
+
+
+def test_a_gauge_that_freezes_does_not_take_back_its_tanks_leak(b737):
+    leak, gauge = report_of(b737, LEAK, injected.GaugeFrozen("left wing", start_s=3000)).faults
+    assert (leak.kind, leak.lost_kg) == ("leak", pytest.approx(600 * 1000 / 3600, rel=0.25))
+    assert (gauge.place, "frozen" in gauge.evidence) == ("left wing", True)
 
 
 def test_a_leak_is_still_found_beside_a_dead_flowmeter_though_the_check_is_not_claimed(b737):
@@ -162,6 +186,20 @@ def test_the_cockpit_limits_on_low_fuel_and_pump_configuration_are_findings(b737
     assert sorted(named(low)) == [("low_fuel", "left wing"), ("low_fuel", "right wing")]
     unpumped = report_of(b737, injected.CentrePumpsOff(start_s=1000), reserve_kg=9000)
     assert named(unpumped) == [("configuration", "centre")]
+
+
+def test_a_gauge_that_reads_low_excuses_low_fuel_only_by_as_much_as_it_errs(b737):
+    slight, gross = (injected.GaugeStep("left wing", kg, start_s=1500) for kg in (-120, -1200))
+    assert ("low_fuel", "left wing") in named(report_of(b737, slight, reserve_kg=400))
+    assert named(report_of(b737, gross)) == [("gauge", "left wing")]
+
+
+def test_a_gauge_that_reads_low_does_not_excuse_low_fuel_in_the_next_tank(profiles):
+    step, leak = (
+        injected.GaugeStep("tank 1", -60, start_s=1000),
+        injected.TankLeak("tank 2", 500, start_s=2500),
+    )
+    assert ("low_fuel", "tank 2") in named(report_of(profiles["four-tank"], step, leak, reserve_kg=1300))
 
 
 def test_a_tank_with_a_failed_pump_is_left_out_of_the_feed_plan(profiles):
@@ -223,7 +261,22 @@ def test_findings_are_the_same_at_any_block_length_and_across_checkpoints(b737):
         return reported[-1]
 
     assert len(last_report(512).faults) == 4
-    assert last_report(1) == last_report(64) == last_report(512)
+    assert last_report(1) == last_report(64) == last_report(512) == last_report(8192)
+
+
+def test_several_flights_in_a_long_stretch_have_the_findings_that_short_ones_give(b737):
+    faults = [
+        replace(LEAK, start_s=1000),
+        injected.GaugeFrozen("right wing", start_s=900),
+        injected.Crossfeed(),
+    ]
+    flights = [fly(b737, fault, airborne_s=2700) for fault in faults]
+    names = flights[0].signals.channels.places
+    channels = [Channel(name, "", 1, np.concatenate([f.signals[name] for f in flights])) for name in names]
+    recording = replace(flights[0], samples=Signals.from_channels(channels))
+    reports = analyse_recording(recording, b737, block_s=8192)
+    assert [report.faults[0].kind for report in reports] == ["leak", "gauge", "imbalance"]
+    assert reports == analyse_recording(recording, b737, block_s=100)
 
 
 def test_an_empty_last_stretch_closes_the_flight(b737):
