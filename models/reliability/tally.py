@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from models.reliability.entries import DEFECT_KINDS, VOID, Entry
 from models.reliability.interruptions import charged
@@ -17,7 +17,7 @@ NO_TAIL = ""
 
 @dataclass(frozen=True)
 class Counts:
-    """Of the whole aircraft, or of a chapter. None is for what a table of totals does not say."""
+    """Of the whole aircraft, or of a chapter. None is for what the month's records do not say."""
 
     delays: int | None = None
     cancellations: int | None = None
@@ -77,8 +77,8 @@ class MonthRecords:
 
     entries: Sequence[Entry] = ()
     totals: Sequence[MonthlyTotals] = ()
-    recorded_flights: Sequence[tuple[str, float]] = ()
-    """Tail and airborne seconds."""
+    recorded: Mapping[str, Flying] = field(default_factory=dict)
+    """By tail, the flights in recordings. They serve only where there are no totals and no utilisation."""
     later_cancellations: Sequence[Entry] = ()
     """Next month's, since a delay on the last night may end in one of them."""
     parts_digest: str = ""
@@ -90,16 +90,13 @@ def tally_month(records: MonthRecords, settings: ReliabilitySettings) -> Tally |
     for entry in records.entries:
         by_kind[entry.kind].append(entry)
     has_events = len(by_kind[VOID]) < len(records.entries)
-    if not (has_events or records.totals or records.recorded_flights or records.parts_digest):
+    if not (has_events or records.totals or records.recorded or records.parts_digest):
         return None
     # Totals give way only to events that can replace both sides of the MDR.
     if records.totals and not (by_kind["utilisation"] and (by_kind["delay"] or by_kind["cancellation"])):
         tally = _from_totals(records.totals, by_kind)
     else:
         tally = _from_events(records, by_kind, settings)
-    if tally.hours_source == "recordings" and not has_events:
-        # Flights alone do not show that nothing was delayed or written up.
-        tally = replace(tally, aircraft=Counts(), other_chapters=Counts())
     left_out = Counter(tally.left_out) + Counter(voided=len(by_kind[VOID]))
     return replace(tally, left_out=dict(sorted(left_out.items())), parts_digest=records.parts_digest)
 
@@ -114,29 +111,45 @@ def _from_events(
     by_tail: dict[str, Flying] = {}
     if by_kind["utilisation"]:
         source, by_tail = "utilisation", _utilisation(by_kind["utilisation"])
-    elif records.recorded_flights:
-        source = "recordings"
-        by_tail = _flying((tail, airborne_s / 3600, 1) for tail, airborne_s in records.recorded_flights)
+    elif records.recorded:
+        source, by_tail = "recordings", dict(sorted(records.recorded.items()))
     hours = _hours(by_tail)
     departures = sum(flying.cycles for flying in by_tail.values()) or None
     if departures and settings.cancellations_are_departures:
         departures += len(cancellations)
     counted = (delays, cancellations, by_kind["crew_report"], by_kind["unscheduled"])
     grouped = [_by_chapter(entries) for entries in counted]
+    unknown: dict[str, Any] = dict.fromkeys(_unknown_figures(by_kind))
+
+    def counts(*entries: Sequence[Entry]) -> Counts:
+        return replace(_count(hours, *entries), **unknown)
+
     return Tally(
         basis="events",
         hours_source=source,
         flight_hours=hours,
         departures=departures,
-        aircraft=_count(hours, *counted),
+        aircraft=counts(*counted),
         chapters={
-            ata: _count(hours, *(group.get(ata, []) for group in grouped))
-            for ata in sorted(set().union(*grouped))
+            ata: counts(*(group.get(ata, []) for group in grouped)) for ata in sorted(set().union(*grouped))
         },
-        other_chapters=_count(hours, [], [], [], []),
+        other_chapters=counts([], [], [], []),
         by_tail=by_tail,
         left_out=dict(left_out + Counter(totals_beside_events=len(records.totals))),
     )
+
+
+def _unknown_figures(by_kind: defaultdict[str, list[Entry]]) -> Iterator[str]:
+    """Utilisation shows that the airline's own records cover the month, so that what they lack did not happen.
+
+    Without it, only an entry in a log shows that the log was given: defect reports say nothing of delays.
+    """
+    if by_kind["utilisation"]:
+        return
+    if not (by_kind["delay"] or by_kind["cancellation"]):
+        yield from ("delays", "cancellations", "delay_minutes")
+    if not (by_kind["crew_report"] or by_kind["unscheduled"]):
+        yield from ("crew_reports", "unscheduled", "crew_reports_per_100h", "unscheduled_per_100h")
 
 
 def _from_totals(candidates: Sequence[MonthlyTotals], by_kind: defaultdict[str, list[Entry]]) -> Tally:
@@ -227,15 +240,12 @@ def _by_chapter(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 
 def _utilisation(entries: Iterable[Entry]) -> dict[str, Flying]:
-    return _flying((entry.tail or NO_TAIL, entry.hours, entry.cycles) for entry in entries)
-
-
-def _flying(parts: Iterable[tuple[str, float, int]]) -> dict[str, Flying]:
     hours: defaultdict[str, list[float]] = defaultdict(list)
     cycles: Counter[str] = Counter()
-    for tail, part_hours, part_cycles in parts:
-        hours[tail].append(part_hours)
-        cycles[tail] += part_cycles
+    for entry in entries:
+        tail = entry.tail or NO_TAIL
+        hours[tail].append(entry.hours)
+        cycles[tail] += entry.cycles
     # fsum is exact, so the order of the events cannot show in the last digit.
     return {tail: Flying(math.fsum(hours[tail]), cycles[tail]) for tail in sorted(hours)}
 

@@ -7,11 +7,11 @@ from hashlib import sha256
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from models.reliability.entries import COUNTED_KINDS, PART_KINDS, Entry
 from models.reliability.months import add_months, end_of, start_of
-from models.reliability.tally import MonthRecords
+from models.reliability.tally import Flying, MonthRecords
 from schemas.dead_letters import DeadLetter
 from schemas.events import FLEET_MESSAGE, Installation, MonthlyTotals, Removal, ShopFinding
 from streams.store.ledger import Ledger, in_chunks
@@ -25,18 +25,14 @@ _MOST_SOURCES_NAMED = 3
 
 def month_records(ledger: Ledger, fleet: str, month: str) -> MonthRecords:
     read = ledger.connection
-    totals = read.scalars(select(events.c.document).where(*_standing(fleet, [_TOTALS], month)))
-    recorded = select(flights.c.tail, flights.c.airborne_s).where(
-        flights.c.fleet == fleet,
-        flights.c.takeoff >= start_of(month),
-        flights.c.takeoff < end_of(month),
-        ~flights.c.withdrawn,
-    )
+    entries = month_entries(ledger, fleet, month, COUNTED_KINDS)
+    totals = read.scalars(select(events.c.document).where(*_standing(fleet, [_TOTALS], month))).all()
     parts = sorted(read.scalars(select(events.c.digest).where(*_standing(fleet, PART_KINDS, month))))
+    is_flying_stated = bool(totals) or any(entry.kind == "utilisation" for entry in entries)
     return MonthRecords(
-        entries=month_entries(ledger, fleet, month, COUNTED_KINDS),
+        entries=entries,
         totals=[MonthlyTotals.model_validate_json(document) for document in totals],
-        recorded_flights=[(tail, airborne_s) for tail, airborne_s in read.execute(recorded)],
+        recorded={} if is_flying_stated else _recorded_flying(ledger, fleet, month),
         later_cancellations=month_entries(ledger, fleet, add_months(month, 1), ["cancellation"]),
         parts_digest=_digest(repr(parts)) if parts else "",
     )
@@ -71,6 +67,17 @@ def disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
 def reported_disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
     prefix = _dispute_prefix(fleet, month)
     return ledger.find(DeadLetter, rejects.c.id.between(prefix + "0" * 16, prefix + "f" * 16))
+
+
+def _recorded_flying(ledger: Ledger, fleet: str, month: str) -> dict[str, Flying]:
+    query = select(flights.c.tail, func.sum(flights.c.airborne_s), func.count()).where(
+        flights.c.fleet == fleet,
+        flights.c.takeoff >= start_of(month),
+        flights.c.takeoff < end_of(month),
+        ~flights.c.withdrawn,
+    )
+    rows = ledger.connection.execute(query.group_by(flights.c.tail))
+    return {tail: Flying(airborne_s / 3600, cycles) for tail, airborne_s, cycles in rows}
 
 
 def _standing(fleet: str, kinds: Sequence[str], month: str | None = None) -> list[ColumnElement[bool]]:

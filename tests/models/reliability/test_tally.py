@@ -63,3 +63,21 @@ def test_totals_leave_unknown_what_they_do_not_state():
     tally = march(totals(flight_hours=2000, chapters={"32": {"crew_reports_per_100h": 1.5}}))
     assert (tally.aircraft.crew_reports_per_100h, tally.mdr("32")) == (None, None)
     assert tally.chapters["32"].crew_reports == 30
+
+
+def test_defect_reports_alone_do_not_show_that_nothing_was_delayed():
+    tally = march(event("crew_report", ata="28"))
+    assert (tally.aircraft.crew_reports, tally.aircraft.unscheduled) == (1, 0)
+    for ata in (None, "28", "32"):
+        counts = tally.counts(ata)
+        assert (counts.delays, counts.cancellations, counts.delay_minutes) == (None, None, None)
+
+
+def test_a_log_of_delays_alone_does_not_show_that_nothing_was_written_up():
+    counts = march(delay(code="93")).aircraft
+    assert (counts.delays, counts.cancellations, counts.crew_reports, counts.unscheduled) == (
+        0,
+        0,
+        None,
+        None,
+    )

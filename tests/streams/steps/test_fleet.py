@@ -155,6 +155,8 @@ def test_recorded_hours_serve_only_where_there_is_no_utilisation(fleet):
     fleet.take()
     assert (fleet.march().flight_hours, fleet.march().hours_source) == (1.5, "recordings")
     assert (fleet.march().mdr, fleet.march().crew_reports_per_100h) == (None, None)
+    fleet.take(event("crew_report"))
+    assert (fleet.march().mdr, fleet.march().crew_reports_per_100h) == (None, pytest.approx(100 / 1.5))
     assert not fleet.find(Forecast)
     fleet.take(flying())
     assert (fleet.march().flight_hours, fleet.march().hours_source) == (2000, "utilisation")
