@@ -95,8 +95,11 @@ def _latest(
     query = select(table).where(table.c.tail == tail, ~table.c.withdrawn, condition).limit(count)
     dated = ledger.connection.execute(query.where(clock <= horizon).order_by(clock.desc()))
     found = [(row._mapping[clock], finding_from(model, row)) for row in dated]
-    for is_undated in (clock.is_(None), clock > horizon):  # joined by OR, they would not use the index
-        for row in ledger.connection.execute(query.where(is_undated).order_by(table.c.revision.desc())):
+    # Apart, and ordered as the index is, each reads no more of it than it must.
+    unclocked = query.where(clock.is_(None)).order_by(clock.desc(), table.c.revision.desc())
+    misdated = query.where(clock > horizon).order_by(table.c.revision.desc())
+    for undated in (unclocked, misdated):
+        for row in ledger.connection.execute(undated):
             finding = finding_from(model, row)
             found.append((changed_at(finding), finding))
     return sorted(found, key=lambda pair: (pair[0], pair[1].id), reverse=True)[:count]

@@ -19,7 +19,7 @@ alerts = finding_table(
     Column("flown_since", Boolean),
     Column("time", UtcDateTime),
     Column("opened_at", UtcDateTime),
-    Index("ix_alerts_family_tail", "family", "tail"),
+    Index("ix_alerts_family_tail", "family", "tail", "is_open", "flown_since"),
 )
 
 deliveries = finding_table(

@@ -13,7 +13,8 @@ recordings = finding_table(
     Column("tail", Text, nullable=False),
     Column("status", Text, nullable=False, index=True),
     Column("start", UtcDateTime, index=True),
-    Index("ix_recordings_tail_start", "tail", "start"),
+    # The revision orders those that have no clock, here and in `flights`.
+    Index("ix_recordings_tail_start", "tail", "start", "revision"),
 )
 
 # These two hold only recordings whose last block has not come.
@@ -53,7 +54,7 @@ flights = finding_table(
     Column("fleet", Text, nullable=False),
     Column("takeoff", UtcDateTime, index=True),
     Column("airborne_s", Integer, nullable=False),
-    Index("ix_flights_tail_takeoff", "tail", "takeoff"),
+    Index("ix_flights_tail_takeoff", "tail", "takeoff", "revision"),
     Index("ix_flights_fleet_takeoff", "fleet", "takeoff"),
 )
 

@@ -37,7 +37,7 @@ def upgrade() -> None:
         sa.Column("document", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("ix_alerts_family_tail", "alerts", ["family", "tail"])
+    op.create_index("ix_alerts_family_tail", "alerts", ["family", "tail", "is_open", "flown_since"])
     op.create_index("ix_alerts_is_open", "alerts", ["is_open"])
     op.create_table(
         "components",
@@ -144,7 +144,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_flights_fleet_takeoff", "flights", ["fleet", "takeoff"])
-    op.create_index("ix_flights_tail_takeoff", "flights", ["tail", "takeoff"])
+    op.create_index("ix_flights_tail_takeoff", "flights", ["tail", "takeoff", "revision"])
     op.create_index("ix_flights_takeoff", "flights", ["takeoff"])
     op.create_table(
         "forecasts",
@@ -217,7 +217,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_recordings_start", "recordings", ["start"])
     op.create_index("ix_recordings_status", "recordings", ["status"])
-    op.create_index("ix_recordings_tail_start", "recordings", ["tail", "start"])
+    op.create_index("ix_recordings_tail_start", "recordings", ["tail", "start", "revision"])
     op.create_table(
         "rejects",
         sa.Column("id", sa.Text(), nullable=False),
