@@ -10,7 +10,6 @@ from streams.cli.terminal import counted
 from streams.sinks.report import charts, wording
 from streams.sinks.report.attention import concerns
 from streams.sinks.report.contents import Report
-from streams.sinks.report.reliability import interruptions
 from streams.sinks.whole_file import whole_file
 
 MOST_CONCERNS = 20
@@ -21,8 +20,7 @@ MOST_RECORDINGS = 20
 
 _FILTERS = (
     wording.chance, wording.chapter_name, wording.day, wording.duration, wording.fault_title, wording.minute,
-    wording.month_name, wording.number, wording.percent, wording.sentence, wording.some_of,
-    counted, interruptions,
+    wording.month_name, wording.number, wording.percent, wording.sentence, wording.some_of, counted,
 )  # fmt: skip
 
 

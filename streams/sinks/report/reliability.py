@@ -1,6 +1,6 @@
 """A fleet's 13 months, arranged for reading."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, takewhile
@@ -12,6 +12,7 @@ from streams.store.alerts import from_month
 from streams.store.ledger import Ledger
 
 MONTHS_SHOWN = 13
+_INTERRUPTIONS = ("delays", "cancellations")
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,22 @@ class Chapter:
     rates: list[Rate | None]
     """One for each month shown."""
 
-    def total_12m(self, *counts: str) -> int:
-        return sum(getattr(rate, name) or 0 for rate in self.rates[-12:] if rate for name in counts)
+    def total_12m(self, *counts: str) -> int | None:
+        return _total(self.rates[-12:], counts)
 
     @property
-    def interruptions_12m(self) -> int:
-        return self.total_12m("delays", "cancellations")
+    def interruptions(self) -> int | None:
+        """In the last month shown."""
+        return _total(self.rates[-1:], _INTERRUPTIONS)
+
+    @property
+    def interruptions_12m(self) -> int | None:
+        return self.total_12m(*_INTERRUPTIONS)
+
+    @property
+    def standing(self) -> tuple[int, int, str]:
+        """Sorts those that cost the most departures first."""
+        return -(self.interruptions_12m or 0), -(self.total_12m("crew_reports", "unscheduled") or 0), self.ata
 
 
 @dataclass(frozen=True)
@@ -79,12 +90,8 @@ class Reliability:
 
     @cached_property
     def chapters(self) -> list[Chapter]:
-        """Those that cost the most departures first."""
         chapters = [Chapter(ata, self._of_chapter(ata)) for ata in {ata for ata, _ in self.rates if ata}]
-        return sorted(
-            chapters,
-            key=lambda one: (-one.interruptions_12m, -one.total_12m("crew_reports", "unscheduled"), one.ata),
-        )
+        return sorted(chapters, key=lambda chapter: chapter.standing)
 
     @cached_property
     def exceedances(self) -> list[Exceedance]:
@@ -111,8 +118,10 @@ def figure_of(rate: Rate | None, name: str) -> float | None:
     return value
 
 
-def interruptions(rate: Rate | None) -> int:
-    return (rate.delays or 0) + (rate.cancellations or 0) if rate else 0
+def _total(rates: Sequence[Rate | None], counts: Sequence[str]) -> int | None:
+    """None when none of them is known."""
+    known = [value for rate in rates if rate for name in counts if (value := getattr(rate, name)) is not None]
+    return sum(known) if known else None
 
 
 def read_reliability(ledger: Ledger, fleet: str, month: str, *, and_later: bool) -> Reliability:

@@ -119,6 +119,11 @@ def test_with_no_flight_hours_it_gives_counts(desk, report):
     assert texts(page, ".chapters tbody tr") == ["28 Fuel – – 5 12 – – – –"]
 
 
+def test_a_chapters_delays_are_a_dash_where_only_the_whole_aircrafts_are_known(desk, report):
+    desk.checkpoint(rate("2004-02", ata=None), rate("2004-02", delays=None, cancellations=None, mdr=None))
+    assert texts(report(), ".chapters tbody tr")[0].startswith("28 Fuel – – 0.50")
+
+
 def test_the_gravest_comes_first_and_a_handled_fault_leaves_the_list(desk, report):
     leak, false_alarm = fault(0, "N2", severity="critical", trace=TRACE), fault(1, "N3", severity="critical")
     desk.checkpoint(*history(over=["2004-02"]), fault(2), leak, false_alarm, withdrawn(fault(3, "N4")))
