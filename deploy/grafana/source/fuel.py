@@ -1,11 +1,6 @@
 """Fuel health, from the fleet down to one aircraft and one fault's trace."""
 
 from deploy.grafana.source.panels import (
-    FLEETS,
-    GRAVEST_FIRST,
-    IN_FLEETS,
-    SEVERITY,
-    TAIL,
     Json,
     chosen,
     column,
@@ -20,12 +15,20 @@ from deploy.grafana.source.panels import (
     variable,
     wide,
 )
+from deploy.grafana.source.shared_parts import (
+    FLEETS,
+    FLOWN_IN_RANGE,
+    GRAVEST_FIRST,
+    IN_FLEETS,
+    SEVERITY,
+    TAIL,
+    faults_by,
+)
 
 _FAULTS = (
     "v_faults LEFT JOIN (SELECT id, is_open, coalesce(outcome, state) AS status FROM v_alerts) a USING (id)"
 )
 _IN_RANGE = "(onset IS NULL OR $__timeFilter(onset))"
-_FLIGHTS = f"{IN_FLEETS} AND $__timeFilter(takeoff)"
 _BY_SIDE = "v_flights, jsonb_each_text(unexplained_kg_h) AS u(side, kg_h)"
 _OF_TAIL = f"{chosen('tail')} AND $__timeFilter(takeoff)"
 
@@ -54,36 +57,31 @@ FUEL = dashboard(
         stat("Open faults", sql(f"SELECT count(*) FROM {_FAULTS} WHERE is_open AND {IN_FLEETS}"), red_from=1),
         stat(
             "Fuel lost, false alarms aside",
-            sql(f"""SELECT coalesce(sum(lost_kg), 0) FROM {_FAULTS} WHERE kind IN ('leak', 'engine_leak')
-            AND status IS DISTINCT FROM 'false' AND {IN_FLEETS} AND {_IN_RANGE}"""),
+            sql(f"""SELECT coalesce(sum(lost_kg), 0) FROM {_FAULTS}
+            WHERE status IS DISTINCT FROM 'false' AND {IN_FLEETS} AND {_IN_RANGE}"""),
             "suffix: kg",
         ),
         stat(
             "Flying time checked for leaks",
             sql(f"""SELECT sum(coverage * airborne_s) / nullif(sum(airborne_s), 0) FROM v_checks
-            WHERE name = 'leak' AND {_FLIGHTS}"""),
+            WHERE name = 'leak' AND {FLOWN_IN_RANGE}"""),
             "percentunit",
             decimals=1,
         ),
         stat(
             "Flights with no leak check",
-            sql(f"SELECT count(*) FROM v_checks WHERE name = 'leak' AND coverage = 0 AND {_FLIGHTS}"),
+            sql(f"SELECT count(*) FROM v_checks WHERE name = 'leak' AND coverage = 0 AND {FLOWN_IN_RANGE}"),
             red_from=1,
         ),
     ],
     [_faults(IN_FLEETS)],
     [
-        graph(
-            "Faults by day",
-            sql(f"""SELECT date_trunc('day', onset, 'UTC') AS time, kind AS metric, count(*) FROM v_faults
-            WHERE {IN_FLEETS} AND $__timeFilter(onset) GROUP BY 1, 2 ORDER BY 1"""),
-            bars=True,
-        ),
+        faults_by("day", "Faults by day"),
         table(
             "Most unexplained loss on flights with no fault",
             f"""SELECT tail AS "Tail", side AS "Side", count(*) AS "Flights",
             percentile_cont(0.5) WITHIN GROUP (ORDER BY kg_h::float8) AS "Median"
-            FROM {_BY_SIDE} WHERE {_FLIGHTS} GROUP BY 1, 2 ORDER BY 4 DESC LIMIT 30""",
+            FROM {_BY_SIDE} WHERE {FLOWN_IN_RANGE} GROUP BY 1, 2 ORDER BY 4 DESC LIMIT 30""",
             TAIL,
             column("Median", unit="suffix: kg/h", decimals=0),
         ),

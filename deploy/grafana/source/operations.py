@@ -1,21 +1,8 @@
 """Whether the data can be trusted, and whether the pipeline keeps up."""
 
-from deploy.grafana.source.overview import WORKERS_UP
-from deploy.grafana.source.panels import (
-    FLEETS,
-    IN_FLEETS,
-    TAIL,
-    dashboard,
-    graph,
-    percent,
-    promql,
-    sql,
-    stat,
-    table,
-    wide,
-)
+from deploy.grafana.source.panels import dashboard, graph, percent, promql, sql, stat, table, wide
+from deploy.grafana.source.shared_parts import FLEETS, FLOWN_IN_RANGE, IN_FLEETS, TAIL, WORKERS_UP
 
-_FLIGHTS = f"{IN_FLEETS} AND $__timeFilter(takeoff)"
 _DAY = "date_trunc('day', takeoff, 'UTC')"
 # While a partition changes hands, two workers may report it.
 _LAG = "max by (topic, partition) (qarwatch_lag_messages)"
@@ -31,7 +18,7 @@ QUALITY = dashboard(
     ("now-7d", "now"),
     [FLEETS],
     [
-        stat("Flights", sql(f"SELECT count(*) FROM v_flights WHERE {_FLIGHTS}")),
+        stat("Flights", sql(f"SELECT count(*) FROM v_flights WHERE {FLOWN_IN_RANGE}")),
         stat(
             "Aircraft with dead channels",
             sql(f"SELECT count(*) FROM v_aircraft WHERE cardinality(dead_channels) > 0 AND {IN_FLEETS}"),
@@ -53,13 +40,13 @@ QUALITY = dashboard(
         graph(
             "Valid samples, weighted by flying time",
             sql(f"""SELECT {_DAY} AS time, fleet AS metric, sum(valid_share * airborne_s) / nullif(sum(airborne_s), 0)
-            AS valid FROM v_flights WHERE {_FLIGHTS} GROUP BY 1, 2 ORDER BY 1"""),
+            AS valid FROM v_flights WHERE {FLOWN_IN_RANGE} GROUP BY 1, 2 ORDER BY 1"""),
             unit="percentunit",
         ),
         graph(
             "Flying time covered by each check",
             sql(f"""SELECT {_DAY} AS time, name AS metric, sum(coverage * airborne_s) / nullif(sum(airborne_s), 0)
-            AS covered FROM v_checks WHERE {_FLIGHTS} GROUP BY 1, 2 ORDER BY 1"""),
+            AS covered FROM v_checks WHERE {FLOWN_IN_RANGE} GROUP BY 1, 2 ORDER BY 1"""),
             unit="percentunit",
         ),
         graph("Samples filled, all fleets", promql(_rate("filled_samples_total"), "filled"), unit="cps"),
@@ -76,7 +63,7 @@ QUALITY = dashboard(
         table(
             "Checks that could not run",
             f"""SELECT fleet AS "Fleet", name AS "Check", count(*) AS "Flights", reason AS "Reason" FROM v_checks
-            WHERE coverage = 0 AND {_FLIGHTS} GROUP BY 1, 2, 4 ORDER BY name <> 'leak', 3 DESC LIMIT 1000""",
+            WHERE coverage = 0 AND {FLOWN_IN_RANGE} GROUP BY 1, 2, 4 ORDER BY name <> 'leak', 3 DESC LIMIT 1000""",
             wide("Reason"),
         ),
     ],
@@ -96,7 +83,7 @@ PIPELINE = dashboard(
     ("now-6h", "now"),
     [],
     [
-        stat("Workers up", WORKERS_UP),
+        WORKERS_UP,
         stat("Messages behind", promql(f"sum({_LAG})"), "short", 1000),
         stat(
             "Oldest checkpoint", promql("time() - min(qarwatch_checkpoint_timestamp_seconds > 0)"), "s", 120

@@ -1,24 +1,15 @@
 """What needs attention now, and how each fleet is doing."""
 
-from deploy.grafana.source.panels import (
+from deploy.grafana.source.panels import column, dashboard, graph, link, percent, sql, stat, table, wide
+from deploy.grafana.source.shared_parts import (
     FLEETS,
     GRAVEST_FIRST,
     IN_FLEETS,
     SEVERITY,
     TAIL,
-    column,
-    dashboard,
-    graph,
-    link,
-    percent,
-    promql,
-    sql,
-    stat,
-    table,
-    wide,
+    WORKERS_UP,
+    faults_by,
 )
-
-WORKERS_UP = promql('count(up{job="qarwatch-worker"} == 1) or vector(0)')
 
 _OPEN = f"FROM v_alerts WHERE is_open AND {IN_FLEETS}"
 
@@ -37,7 +28,7 @@ OVERVIEW = dashboard(
         stat("Open reliability alerts", sql(f"SELECT count(*) {_OPEN} AND family = 'reliability'")),
         stat("Open data alerts", sql(f"SELECT count(*) {_OPEN} AND family = 'data'")),
         stat("Aircraft", sql(f"SELECT count(*) FROM v_aircraft WHERE {IN_FLEETS}")),
-        stat("Workers up", WORKERS_UP),
+        WORKERS_UP,
     ],
     [
         table(
@@ -71,12 +62,7 @@ OVERVIEW = dashboard(
             WHERE ata IS NULL AND NOT provisional AND {IN_FLEETS} AND $__timeFilter(month_start) ORDER BY 1"""),
             unit="percentunit",
         ),
-        graph(
-            "Fuel faults by month",
-            sql(f"""SELECT date_trunc('month', onset, 'UTC') AS time, kind AS metric, count(*) FROM v_faults
-            WHERE {IN_FLEETS} AND $__timeFilter(onset) GROUP BY 1, 2 ORDER BY 1"""),
-            bars=True,
-        ),
+        faults_by("month", "Fuel faults by month"),
     ],
     refresh="1m",
 )

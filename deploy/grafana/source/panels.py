@@ -10,13 +10,10 @@ STORE = {"type": "grafana-postgresql-datasource", "uid": "qarwatch-store"}
 METRICS = {"type": "prometheus", "uid": "qarwatch-metrics"}
 _COLUMNS = 24
 
-# `sqlstring` quotes each name. An array, unlike IN, may be empty, as it is in a new store.
-IN_FLEETS = "(fleet IS NULL OR fleet = ANY(ARRAY[${fleet:sqlstring}]::text[]))"
-GRAVEST_FIRST = "array_position(ARRAY['critical', 'warning', 'info'], severity)"
-
 
 def chosen(name: str) -> str:
     """The rows whose column of this name has the value of the variable of this name."""
+    # `sqlstring` quotes each name. An array, unlike IN, may be empty, as it is in a new store.
     return f"{name} = ANY(ARRAY[${{{name}:sqlstring}}]::text[])"
 
 
@@ -52,24 +49,6 @@ def link(dashboard: str, **columns: str) -> list[Json]:
         f"var-{name}=${{__data.fields.{source}:percentencode}}" for name, source in columns.items()
     )
     return [{"title": f"Open the {dashboard} dashboard", "url": f"/d/qarwatch-{dashboard}?{values}"}]
-
-
-SEVERITY = column(
-    "Severity",
-    custom_width=90,
-    custom_cellOptions={"type": "color-text"},
-    mappings=[
-        {
-            "type": "value",
-            "options": {
-                "critical": {"color": "red"},
-                "warning": {"color": "orange"},
-                "info": {"color": "blue"},
-            },
-        }
-    ],
-)
-TAIL = column("Tail", custom_width=110, links=link("aircraft", tail="Tail"))
 
 
 def wide(name: str) -> Json:
@@ -133,12 +112,6 @@ def variable(name: str, query: str, *, several: bool = False) -> Json:
     }
     everything = {"multi": True, "includeAll": True, "current": {"text": "All", "value": "$__all"}}
     return about | {"query": " ".join(query.split())} | (everything if several else {})
-
-
-FLEET_NAMES = (
-    "SELECT fleet FROM v_rates UNION SELECT fleet FROM v_aircraft WHERE fleet IS NOT NULL ORDER BY 1"
-)
-FLEETS = variable("fleet", FLEET_NAMES, several=True)
 
 
 def dashboard(

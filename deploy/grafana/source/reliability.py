@@ -1,7 +1,6 @@
 """One fleet's months, forecast, chapters and components."""
 
 from deploy.grafana.source.panels import (
-    FLEET_NAMES,
     Json,
     chosen,
     colour,
@@ -14,6 +13,7 @@ from deploy.grafana.source.panels import (
     table,
     variable,
 )
+from deploy.grafana.source.shared_parts import FLEET_NAMES
 
 _FLEET = chosen("fleet")
 _IN_RANGE = f"{_FLEET} AND $__timeFilter(month_start)"

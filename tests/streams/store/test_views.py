@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from deploy.grafana.source.fuel import FUEL
 from schemas.faults import Trace
 from streams.store.database import Store
 from streams.store.schema import FINDING_TABLES
@@ -32,6 +33,13 @@ def test_a_view_has_the_standing_findings_whatever_their_text(store):
         ("left wing leak, about 410 kg/h", None),
     ]
     assert rows(store, "SELECT time_s, value FROM v_fault_traces") == [(10, 0), (20, 2.5)]
+
+
+def test_the_dashboards_fuel_lost_takes_in_a_leak_that_was_placed_in_a_line(store):
+    Desk(store).checkpoint(fault(0, lost_kg=80), fault(1, kind="pipeline", lost_kg=300))
+    [panel] = [panel for panel in FUEL["panels"] if panel["title"].startswith("Fuel lost")]
+    query = panel["targets"][0]["rawSql"].replace("${fleet:sqlstring}", "'737'")
+    assert rows(store, query.replace("$__timeFilter(onset)", "true")) == [(380,)]
 
 
 def test_every_column_taken_from_a_document_is_a_field_of_its_finding():
