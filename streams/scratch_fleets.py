@@ -1,38 +1,89 @@
-"""Users' maintenance tables, counted as `run` would count them but without touching their store."""
+"""Users' maintenance tables, counted as `run` would count them but without touching their store.
 
+`refuse` hears of each file or row that is left out.
+"""
+
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from models.reliability.components.history import History, build_history
 from models.reliability.forecast.history import learnable
 from models.reliability.months import closing_s
-from models.reliability.tally import Tally, tally_month
+from models.reliability.tally import Tally, hours_by_tail, tally_month
 from schemas.dead_letters import DeadLetter
 from schemas.errors import Refusal
 from schemas.events import Event
+from schemas.settings.reliability import ReliabilitySettings
 from streams.home import Home
 from streams.sources.reading import EventTable, ReadOptions, find_files, read_any
 from streams.store.database import Store
 from streams.store.event_versions import add_events
 from streams.store.ledger import Ledger
 from streams.store.stale_months import stale_marks
-from streams.store.standing_events import disputes, month_records
+from streams.store.standing_events import disputes, month_records, part_events
 
 _EVENTS_AT_ONCE = 20_000
 
 Listener = Callable[[str], None]
 
 
+def read_learnable_months(
+    paths: Iterable[Path], options: ReadOptions, home: Home, refuse: Listener, remark: Listener
+) -> dict[str, dict[str, Tally]]:
+    """By fleet and month. `remark` hears of the months that are left out for being provisional."""
+    rules, fleets = home.settings.reliability, {}
+    with _scratch_ledger(paths, options, home, refuse) as ledger:
+        for fleet, closed, provisional in _counted_fleets(ledger, rules):
+            if provisional:
+                remark(
+                    f"{fleet}: not learning from {min(provisional)} or later, since a month is provisional until "
+                    f"{rules.closes_after_days} days after its end (reliability.closes_after_days)."
+                )
+            if usable := learnable(closed):
+                fleets[fleet] = usable
+            elif closed or provisional:
+                refuse(f"{fleet}: no closed month has departures, so there is no MDR to forecast from.")
+    return fleets
+
+
+def read_histories(
+    paths: Iterable[Path], options: ReadOptions, home: Home, refuse: Listener
+) -> list[History]:
+    """The components of each fleet that has hours in a closed month."""
+    with _scratch_ledger(paths, options, home, refuse) as ledger:
+        return [
+            build_history(part_events(ledger, fleet), hours, max(month for _, month in hours))
+            for fleet, closed, _ in _counted_fleets(ledger, home.settings.reliability)
+            if (hours := hours_by_tail(closed))
+        ]
+
+
+def _counted_fleets(
+    ledger: Ledger, rules: ReliabilitySettings
+) -> Iterator[tuple[str, dict[str, Tally], set[str]]]:
+    """Each fleet with its closed months' tallies, and its provisional months."""
+    now_s = time.time()
+    for fleet, months in sorted(stale_marks(ledger).items()):
+        tallies = {
+            month: tally
+            for month in sorted(months)
+            if (tally := tally_month(month_records(ledger, fleet, month), rules))
+        }
+        provisional = {month for month in tallies if closing_s(month, rules.closes_after_days) > now_s}
+        yield fleet, {month: tallies[month] for month in tallies if month not in provisional}, provisional
+
+
 @contextmanager
-def scratch_ledger(
+def _scratch_ledger(
     paths: Iterable[Path], options: ReadOptions, home: Home, refuse: Listener
 ) -> Iterator[Ledger]:
     """A passing store with the tables' events, which settles revisions and voids as the real one does.
 
-    `refuse` hears of each file or row left out. The months with events are the stale ones.
+    The months with events are the stale ones.
     """
     events = _events(paths, options, home, refuse)
     with (
@@ -46,36 +97,6 @@ def scratch_ledger(
             for letter in (letter for month in months for letter in disputes(ledger, fleet, month)):
                 refuse(f"{letter.origin}: {letter.reason}")
         yield ledger
-
-
-def read_learnable_months(
-    paths: Iterable[Path], options: ReadOptions, home: Home, refuse: Listener, remark: Listener
-) -> dict[str, dict[str, Tally]]:
-    """By fleet and month. `remark` hears of the months that are left out for being provisional."""
-    rules, now_s = home.settings.reliability, datetime.now(UTC).timestamp()
-    fleets = {}
-    with scratch_ledger(paths, options, home, refuse) as ledger:
-        for fleet, months in sorted(stale_marks(ledger).items()):
-            tallies = {
-                month: tally
-                for month in sorted(months)
-                if (tally := tally_month(month_records(ledger, fleet, month), rules))
-            }
-            closed = {
-                month: tallies[month]
-                for month in tallies
-                if closing_s(month, rules.closes_after_days) <= now_s
-            }
-            if provisional := tallies.keys() - closed.keys():
-                remark(
-                    f"{fleet}: not learning from {min(provisional)} or later, since a month is provisional until "
-                    f"{rules.closes_after_days} days after its end (reliability.closes_after_days)."
-                )
-            if usable := learnable(closed):
-                fleets[fleet] = usable
-            elif tallies:
-                refuse(f"{fleet}: no closed month has departures, so there is no MDR to forecast from.")
-    return fleets
 
 
 def _events(paths: Iterable[Path], options: ReadOptions, home: Home, refuse: Listener) -> Iterator[Event]:

@@ -45,7 +45,7 @@ def command(
     from models.reliability.components.evaluation import evaluate_components, simulated_history
     from streams.cli.refusals import Refusals
     from streams.cli.terminal import with_progress
-    from streams.component_tables import read_histories
+    from streams.scratch_fleets import read_histories
 
     refusals = Refusals()
     if paths:
