@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, TypeAdapter, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from schemas.ata import AtaChapter, AtaCode
 from schemas.base import Name, Schema, UtcTime
@@ -153,5 +153,4 @@ Event = (
     | MonthlyTotals
 )  # fmt: skip
 FleetMessage = Event | Replacement
-
-FLEET_MESSAGE: TypeAdapter[FleetMessage] = TypeAdapter(Annotated[FleetMessage, Field(discriminator="kind")])
+PartEvent = Installation | Removal | ShopFinding

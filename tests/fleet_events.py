@@ -6,13 +6,13 @@ from itertools import count
 from models.reliability.entries import Entry, entry_fields
 from models.reliability.months import add_months, month_of
 from models.reliability.tally import MonthRecords, tally_month
-from schemas.events import FLEET_MESSAGE
+from schemas.codec import EVENT_MESSAGE
 
 _numbers = count()
 
 
 def event(kind, time="2025-03-10T12:00", **fields):
-    return FLEET_MESSAGE.validate_python(
+    return EVENT_MESSAGE.validate_python(
         {"id": f"e{next(_numbers)}", "fleet": "F", "kind": kind, "time": time} | fields
     )
 

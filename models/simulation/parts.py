@@ -13,9 +13,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from schemas.events import Event, Installation, Removal, ShopFinding
+from schemas.arrays import Floats
+from schemas.events import Installation, PartEvent, Removal, ShopFinding
 
 ROGUE_SHARE = 0.04
 ROGUE_LIFE = 0.12  # of a sound unit's
@@ -62,8 +62,8 @@ class _Aircraft:
     """The hours flown by the start and by the end of each month in which it flew."""
 
     tail: str
-    moments_s: NDArray[np.float64]
-    flown_h: NDArray[np.float64]
+    moments_s: Floats
+    flown_h: Floats
 
     def moment_after(self, start_s: float, hours: float) -> float:
         """When it will have flown so many hours more; infinity if the simulation ends first."""
@@ -71,7 +71,7 @@ class _Aircraft:
         return float(np.interp(reached_h, self.flown_h, self.moments_s, right=math.inf))
 
 
-def simulate_part_events(fleet: str, hours: Mapping[tuple[str, str], float], seed: int) -> list[Event]:
+def simulate_part_events(fleet: str, hours: Mapping[tuple[str, str], float], seed: int) -> list[PartEvent]:
     """Events in time order, for flight hours by tail and month. Each aircraft starts with new parts."""
     by_tail: dict[str, dict[str, float]] = {}
     for (tail, month), flown_h in sorted(hours.items()):
@@ -119,9 +119,9 @@ class _Pool:
         self._fleet, self._part, self._rng = fleet, part, rng
         self._serials = count(1)
         self._spares: deque[tuple[datetime, _Unit]] = deque()
-        self._events: list[Event] = []
+        self._events: list[PartEvent] = []
 
-    def run(self, aircraft: list[_Aircraft]) -> list[Event]:
+    def run(self, aircraft: list[_Aircraft]) -> list[PartEvent]:
         vacancies = [
             (float(one.moments_s[0]), index) for index, one in enumerate(aircraft)
         ] * self._part.quantity

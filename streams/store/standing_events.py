@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from hashlib import sha256
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
+from pydantic import Field, TypeAdapter
 from sqlalchemy import ColumnElement, Row, func, select
 
 from models.reliability.entries import COUNTED_KINDS, PART_KINDS, Entry
 from models.reliability.months import add_months, end_of, start_of
 from models.reliability.tally import Flying, MonthRecords
 from schemas.dead_letters import DeadLetter
-from schemas.events import FLEET_MESSAGE, Installation, MonthlyTotals, Removal, ShopFinding
+from schemas.events import MonthlyTotals, PartEvent
 from streams.store.ledger import Ledger, in_chunks
 from streams.store.tables.flights import flights
 from streams.store.tables.pipeline import rejects
@@ -45,12 +47,10 @@ def month_entries(ledger: Ledger, fleet: str, month: str, kinds: Sequence[str]) 
         return list(map(Entry._make, result.cursor.fetchall()))
 
 
-def part_events(ledger: Ledger, fleet: str) -> list[Installation | Removal | ShopFinding]:
+def part_events(ledger: Ledger, fleet: str) -> list[PartEvent]:
     """Installations, removals and shop findings, by time."""
     documents = ledger.connection.scalars(select(events.c.document).where(*_standing(fleet, PART_KINDS)))
-    messages = map(FLEET_MESSAGE.validate_json, documents)
-    found = [message for message in messages if isinstance(message, Installation | Removal | ShopFinding)]
-    return sorted(found, key=lambda event: (event.time, event.id))
+    return sorted(map(_part_event().validate_json, documents), key=lambda event: (event.time, event.id))
 
 
 def disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
@@ -67,6 +67,11 @@ def disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
 def reported_disputes(ledger: Ledger, fleet: str, month: str) -> list[DeadLetter]:
     prefix = _dispute_prefix(fleet, month)
     return ledger.find(DeadLetter, rejects.c.id.between(prefix + "0" * 16, prefix + "f" * 16))
+
+
+@cache
+def _part_event() -> TypeAdapter[PartEvent]:
+    return TypeAdapter(Annotated[PartEvent, Field(discriminator="kind")])
 
 
 def _recorded_flying(ledger: Ledger, fleet: str, month: str) -> dict[str, Flying]:

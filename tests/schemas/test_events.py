@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from schemas.events import FLEET_MESSAGE
+from schemas.codec import EVENT_MESSAGE
 
 DELAY = {"kind": "delay", "id": "d1", "fleet": "B737", "time": "2025-03-04T10:00Z", "minutes": 30}
 
 
 def read(**fields):
-    return FLEET_MESSAGE.validate_python(DELAY | fields)
+    return EVENT_MESSAGE.validate_python(DELAY | fields)
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,10 @@ def test_an_impossible_value_is_refused_by_name(field, value):
 def test_totals_cannot_have_more_interruptions_than_departures():
     totals = {"kind": "monthly_totals", "id": "t", "fleet": "F", "time": "2025-03-01", "departures": 10}
     with pytest.raises(ValidationError, match="more than the 10 departures"):
-        FLEET_MESSAGE.validate_python(totals | {"delays": 9, "cancellations": 2})
+        EVENT_MESSAGE.validate_python(totals | {"delays": 9, "cancellations": 2})
 
 
 @pytest.mark.parametrize("kind", ["utilisation", "delay", "removal", "shop_finding", "monthly_totals"])
 def test_a_void_needs_none_of_its_kinds_fields(kind):
     void = {"id": "1", "kind": kind, "fleet": "F", "time": "2025-07-05", "revision": 3, "void": True}
-    assert FLEET_MESSAGE.validate_json(json.dumps(void)).void
+    assert EVENT_MESSAGE.validate_json(json.dumps(void)).void

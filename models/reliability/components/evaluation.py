@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
 from models.reliability.components.contest import Forecast, deviances, forecast_at, known_by
-from models.reliability.components.history import NOW, QUARTER, History, PartEvent, build_history
+from models.reliability.components.history import NOW, QUARTER, History, build_history
 from models.reliability.components.inputs import INPUTS, LEAST_MONTHS, Rows, build_rows
 from models.reliability.components.methods import LEARNED, PLAIN, bounded, can_learn_from
 from models.reliability.components.relieff import relieff
@@ -61,7 +61,7 @@ class _Trial:
 
 def simulated_history(seed: int) -> History:
     hours = simulate_growing_fleet_hours(SIMULATED_TAILS, SIMULATED_MONTHS, seed)
-    events = [event for event in simulate_part_events("SIM", hours, seed) if isinstance(event, PartEvent)]
+    events = simulate_part_events("SIM", hours, seed)
     return build_history(events, dict(hours.items()), SIMULATED_MONTHS[-1])
 
 

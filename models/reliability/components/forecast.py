@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from models.reliability.components.contest import forecast_at
 from models.reliability.components.figures import part_figures
-from models.reliability.components.history import NOW, QUARTER, YEAR, History, Hours, PartEvent, build_history
+from models.reliability.components.history import NOW, QUARTER, YEAR, History, Hours, build_history
 from models.reliability.components.inputs import build_rows
 from models.reliability.components.methods import BASELINE
 from schemas.components import Component
+from schemas.events import PartEvent
 from schemas.settings.components import ComponentSettings
 
 FEW_REMOVALS = 5

@@ -8,9 +8,8 @@ import numpy as np
 
 from models.reliability.months import add_months, month_number
 from schemas.arrays import Floats, Ints, Mask
-from schemas.events import Installation, Removal, ShopFinding
+from schemas.events import Installation, PartEvent, Removal, ShopFinding
 
-PartEvent = Installation | Removal | ShopFinding
 Hours = Mapping[tuple[str | None, str], float]
 
 MONTHS = 120
