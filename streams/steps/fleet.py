@@ -7,11 +7,10 @@ lock, so that a load of history costs one recount and one fit, and not one for e
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import groupby
 
 from models.reliability.months import closing_s
 from schemas.base import Finding
-from schemas.events import FleetMessage, Replacement
+from schemas.events import Event, FleetMessage, Replacement
 from schemas.settings import Settings
 from streams.steps.fleet_forecasts import revise_components, revise_forecasts
 from streams.steps.fleet_months import Revision, as_stored, digest_of, recount, revise_rates
@@ -46,12 +45,16 @@ class FleetFigures:
 
 
 def record_events(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
-    for _, group in groupby(messages, key=lambda message: message.kind == "replacement"):
-        run = list(group)
-        add_events(ledger, [message for message in run if message.kind != "replacement"])
-        for message in run:
-            if isinstance(message, Replacement):
-                drop_other_loads(ledger, message)
+    """In batches, but a replacement acts only on the events that came before it."""
+    batch: list[Event] = []
+    for message in messages:
+        if isinstance(message, Replacement):
+            add_events(ledger, batch)
+            drop_other_loads(ledger, message)
+            batch = []
+        else:
+            batch.append(message)
+    add_events(ledger, batch)
 
 
 def work_out(ledger: Ledger, settings: Settings, now: datetime) -> FleetFigures | None:

@@ -4,21 +4,17 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
-from sqlalchemy import Column, ColumnElement, func, select
+from sqlalchemy import Column, ColumnElement, select
 
 from schemas.alerts import Alert
 from schemas.base import Finding
 from schemas.flights import Flight
 from schemas.recordings import RecordingSummary
-from schemas.reliability import Rate, RepeatDefect
 from streams.store.ledger import Ledger, finding_from, in_chunks
-from streams.store.schema import FINDING_TABLES
 from streams.store.tables.alerts import alerts
 from streams.store.tables.flights import flights, recordings
-from streams.store.tables.reliability import fleets, rates
 
 F = TypeVar("F", bound=Finding)
-Monthly = TypeVar("Monthly", Rate, RepeatDefect)
 
 _CLOCK_ERROR = timedelta(days=1)
 
@@ -61,24 +57,6 @@ def last_takeoff(ledger: Ledger, tail: str) -> tuple[str, datetime] | None:
     )
     row = ledger.connection.execute(query.order_by(flights.c.takeoff.desc()).limit(1)).first()
     return (row.id, row.takeoff) if row else None
-
-
-def known_fleets(ledger: Ledger) -> Sequence[str]:
-    return ledger.connection.scalars(select(fleets.c.fleet)).all()
-
-
-def latest_closed_month(ledger: Ledger, fleet: str) -> str | None:
-    query = select(func.max(rates.c.month)).where(
-        rates.c.fleet == fleet, ~rates.c.provisional, ~rates.c.withdrawn
-    )
-    month: str | None = ledger.connection.scalar(query)
-    return month
-
-
-def from_month(ledger: Ledger, model: type[Monthly], fleet: str, first_month: str) -> list[Monthly]:
-    """Oldest first."""
-    found = ledger.find(model, FINDING_TABLES[model].c.month >= first_month, fleet=fleet)
-    return sorted(found, key=lambda finding: finding.month)
 
 
 def _latest(

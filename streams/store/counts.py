@@ -1,7 +1,6 @@
-"""Counts and sums over the store, for the metrics."""
+"""Counts of findings, for the metrics."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import func, select
@@ -9,7 +8,6 @@ from sqlalchemy import func, select
 from schemas.base import Finding
 from streams.store.ledger import Ledger
 from streams.store.schema import FINDING_TABLES
-from streams.store.tables.alerts import deliveries
 
 
 def counts_by(ledger: Ledger, model: type[Finding], names: Sequence[str], **equal: object) -> dict[Any, int]:
@@ -18,9 +16,3 @@ def counts_by(ledger: Ledger, model: type[Finding], names: Sequence[str], **equa
     columns = [table.c[name] for name in names]
     query = select(func.count(), *columns).select_from(table).where(~table.c.withdrawn).filter_by(**equal)
     return {tuple(values): count for count, *values in ledger.connection.execute(query.group_by(*columns))}
-
-
-def oldest_pending(ledger: Ledger) -> dict[str, datetime]:
-    """By subscriber, when the delivery that has waited longest was queued."""
-    query = select(deliveries.c.subscriber, func.min(deliveries.c.queued_at)).filter_by(status="pending")
-    return dict(ledger.connection.execute(query.group_by(deliveries.c.subscriber)).all())

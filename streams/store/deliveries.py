@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from sqlalchemy import exists, or_, select
+from sqlalchemy import exists, func, or_, select
 
 from schemas.alerts import Delivery
 from streams.store.ledger import Ledger, finding_from, in_chunks
@@ -56,6 +56,12 @@ def due_deliveries(ledger: Ledger, subscriber: str, by: datetime, most: int) -> 
         .order_by(deliveries.c.urgency.desc(), deliveries.c.attempts, deliveries.c.queued_at, deliveries.c.id)
     )
     return [finding_from(Delivery, row) for row in ledger.connection.execute(query.limit(most))]
+
+
+def oldest_pending(ledger: Ledger) -> dict[str, datetime]:
+    """By subscriber, when the delivery that has waited longest was queued."""
+    query = select(deliveries.c.subscriber, func.min(deliveries.c.queued_at)).filter_by(status="pending")
+    return dict(ledger.connection.execute(query.group_by(deliveries.c.subscriber)).all())
 
 
 def pending_before(ledger: Ledger, moment: datetime) -> list[Delivery]:

@@ -40,15 +40,6 @@ def fleet_names(ledger: Ledger) -> list[str]:
     return sorted(ledger.connection.scalars(names))
 
 
-def latest_month(ledger: Ledger, fleet: str) -> str | None:
-    """The latest closed month, or failing that the latest at all."""
-    query = select(rates.c.month).filter_by(fleet=fleet, withdrawn=False)
-    month: str | None = ledger.connection.scalar(
-        query.order_by(rates.c.provisional, rates.c.month.desc()).limit(1)
-    )
-    return month
-
-
 def latest_takeoff(ledger: Ledger, fleet: str) -> datetime | None:
     query = select(flights.c.takeoff).filter_by(fleet=fleet, withdrawn=False)
     dated = query.where(flights.c.takeoff.is_not(None))

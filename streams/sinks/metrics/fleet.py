@@ -21,11 +21,11 @@ from schemas.faults import Fault
 from schemas.recordings import RecordingSummary
 from schemas.reliability import Forecast, Rate
 from schemas.settings import Settings
-from streams.store.alerts import known_fleets, latest_closed_month
-from streams.store.counts import counts_by, oldest_pending
+from streams.store.counts import counts_by
 from streams.store.database import Store
-from streams.store.deliveries import subscriber_state
+from streams.store.deliveries import oldest_pending, subscriber_state
 from streams.store.ledger import Ledger
+from streams.store.monthly import known_fleets, latest_closed_month
 
 log = logging.getLogger(__name__)
 

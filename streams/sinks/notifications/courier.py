@@ -13,9 +13,8 @@ from schemas.settings.alerts import Subscription
 from streams.sinks.metrics.deliveries import ATTEMPTS
 from streams.sinks.notifications import turns
 from streams.sinks.notifications.sender import attempt, sender_for
-from streams.store.counts import oldest_pending
 from streams.store.database import Store
-from streams.store.deliveries import subscriber_state, subscribers_due
+from streams.store.deliveries import oldest_pending, subscriber_state, subscribers_due
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +100,10 @@ class Courier:
         setback = attempt(subscription, notices)
         claimed = [notice.delivery for notice in notices]
         with self._store.writing() as ledger:
-            turns.settle(ledger, claimed, setback, self._settings, datetime.now(UTC))
+            if setback:
+                turns.record_setback(ledger, claimed, setback, self._settings, datetime.now(UTC))
+            else:
+                turns.record_success(ledger, claimed, datetime.now(UTC))
         ATTEMPTS.labels(subscription.name, "failed" if setback else "sent").inc()
         if setback and claimed[0].attempts == 1:
             log.info("%s was not told of %s: %s", subscription.name, claimed[0].alert, setback.reason)

@@ -21,7 +21,7 @@ _MOST_IN_A_DIGEST = 2000
 
 
 def claim(ledger: Ledger, subscription: Subscription, settings: AlertSettings, now: datetime) -> list[Notice]:
-    """Other processes leave the subscriber alone until `settle`, or until the lease ends if this one dies."""
+    """Other processes leave the subscriber alone until the outcome is recorded, or the lease ends."""
     state = subscriber_state(ledger, subscription.name)
     due = due_deliveries(ledger, state.name, now, 1) if state.is_free(now) else []
     if not due:
@@ -38,30 +38,30 @@ def claim(ledger: Ledger, subscription: Subscription, settings: AlertSettings, n
     return [Notice(delivery, alerts[delivery.alert]) for delivery in claimed]
 
 
-def settle(
-    ledger: Ledger,
-    claimed: Sequence[Delivery],
-    setback: Setback | None,
-    settings: AlertSettings,
-    now: datetime,
-) -> None:
+def record_success(ledger: Ledger, claimed: Sequence[Delivery], now: datetime) -> None:
     state = subscriber_state(ledger, claimed[0].subscriber)
-    if setback is None:
-        sent = {"status": "sent", "sent_at": now, "next_attempt": None, "error": None}
-        ledger.publish(delivery.model_copy(update=sent) for delivery in claimed)
-        save_subscriber(ledger, replace(state, busy_until=None, last_sent=now, is_failing=False))
-        if state.is_failing:  # it is back, so the rest need not sit out their back-off
-            waiting = ledger.find(Delivery, status="pending", subscriber=state.name)
-            hurry(ledger, [delivery for delivery in waiting if delivery.attempts], now)
-        return
+    sent = {"status": "sent", "sent_at": now, "next_attempt": None, "error": None}
+    ledger.publish(delivery.model_copy(update=sent) for delivery in claimed)
+    save_subscriber(ledger, replace(state, busy_until=None, last_sent=now, is_failing=False))
+    if state.is_failing:  # it is back, so the rest need not sit out their back-off
+        waiting = ledger.find(Delivery, status="pending", subscriber=state.name)
+        hurry(ledger, [delivery for delivery in waiting if delivery.attempts], now)
+
+
+def record_setback(
+    ledger: Ledger, claimed: Sequence[Delivery], setback: Setback, settings: AlertSettings, now: datetime
+) -> None:
     # One delay for all, so that a digest stays whole.
     retry_at = now + back_off(min(delivery.attempts for delivery in claimed))
+    retried = {"error": setback.reason, "next_attempt": retry_at}
+    lost = {"error": setback.reason, "next_attempt": None, "status": "failed"}
     oldest_kept = now - timedelta(hours=settings.give_up_after_hours)
-    for delivery in ledger.find(Delivery, id=[delivery.id for delivery in claimed], status="pending"):
-        is_lost = setback.is_gone or delivery.queued_at <= oldest_kept
-        outlook = {"status": "failed", "next_attempt": None} if is_lost else {"next_attempt": retry_at}
-        ledger.publish([delivery.model_copy(update={"error": setback.reason, **outlook})])
+    ledger.publish(
+        delivery.model_copy(update=lost if setback.is_gone or delivery.queued_at <= oldest_kept else retried)
+        for delivery in ledger.find(Delivery, id=[delivery.id for delivery in claimed], status="pending")
+    )
     rest = timedelta(seconds=min(max(setback.retry_after_s, _REST_S), _LONGEST_RETRY_AFTER_S))
+    state = subscriber_state(ledger, claimed[0].subscriber)
     save_subscriber(
         ledger, replace(state, busy_until=now + rest, is_failing=True, is_disabled=setback.is_gone)
     )

@@ -12,11 +12,12 @@ from schemas.faults import Fault
 from schemas.recordings import RecordingSummary
 from schemas.repair_examples import RepairExample
 from streams.sinks.report.coverage import Coverage, coverage_of
-from streams.sinks.report.reliability import Reliability, read_reliability
+from streams.sinks.report.reliability import Reliability, reliability_as_of, reliability_now
 from streams.sinks.report.wording import some_of
 from streams.store import reporting
 from streams.store.demo import DEMO_SOURCE
 from streams.store.ledger import Ledger
+from streams.store.monthly import latest_month
 from streams.store.repair import read_repair_examples
 from streams.store.reporting import Period
 from streams.store.sources import has_source
@@ -122,13 +123,16 @@ def _repairs(ledger: Ledger, fleet: str | None, month: str | None) -> list[Repai
 
 
 def _read_fleet(ledger: Ledger, name: str, asked: str | None, now: datetime) -> Fleet:
-    last_flown = month_of(reporting.latest_takeoff(ledger, name) or now)
-    month = asked or reporting.latest_month(ledger, name) or last_flown
-    # Recordings may end before the maintenance records do.
-    period = Period(start_of(month), end_of(month)) if asked else Period(start_of(min(month, last_flown)))
+    if asked:
+        reliability, period = reliability_as_of(ledger, name, asked), Period(start_of(asked), end_of(asked))
+    else:
+        last_flown = month_of(reporting.latest_takeoff(ledger, name) or now)
+        month = latest_month(ledger, name) or last_flown
+        # Recordings may end before the maintenance records do.
+        reliability, period = reliability_now(ledger, name, month), Period(start_of(min(month, last_flown)))
     return Fleet(
         name,
-        read_reliability(ledger, name, month, and_later=not asked),
+        reliability,
         period,
         coverage_of(reporting.flights_in(ledger, name, period)),
         [FaultCase(*found) for found in reporting.faults_in(ledger, name, period)],

@@ -1,15 +1,15 @@
 """A fleet's 13 months, arranged for reading."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, takewhile
 
 from models.reliability.months import add_months, months_from
 from schemas.components import Component
 from schemas.reliability import Forecast, Measure, Rate, RepeatDefect
-from streams.store.alerts import from_month
 from streams.store.ledger import Ledger
+from streams.store.monthly import from_month
 
 MONTHS_SHOWN = 13
 _INTERRUPTIONS = ("delays", "cancellations")
@@ -124,24 +124,34 @@ def _total(rates: Sequence[Rate | None], counts: Sequence[str]) -> int | None:
     return sum(known) if known else None
 
 
-def read_reliability(ledger: Ledger, fleet: str, month: str, *, and_later: bool) -> Reliability:
+def reliability_now(ledger: Ledger, fleet: str, month: str) -> Reliability:
+    """Up to `month`, with the later months so far and the current forecasts."""
     first = add_months(month, 1 - MONTHS_SHOWN)
-    forecasts = sorted(ledger.find(Forecast, fleet=fleet), key=lambda forecast: forecast.month)
+    forecasts = _forecasts(ledger, fleet)
     return Reliability(
         month=month,
-        rates={
-            (rate.ata, rate.month): rate
-            for rate in from_month(ledger, Rate, fleet, first)
-            if and_later or rate.month <= month
-        },
-        forecasts=[one for one in forecasts if (one.current if and_later else one.as_of == month)],
+        rates={(rate.ata, rate.month): rate for rate in from_month(ledger, Rate, fleet, first)},
+        forecasts=[one for one in forecasts if one.current],
         scored=[
             one
             for one in forecasts
             if one.horizon == 1 and one.actual is not None and first <= one.month <= month
         ],
-        repeats=[
-            one for one in from_month(ledger, RepeatDefect, fleet, month) if and_later or one.month == month
-        ],
+        repeats=from_month(ledger, RepeatDefect, fleet, month),
         components=sorted(ledger.find(Component, fleet=fleet), key=lambda one: -(one.expected_removals or 0)),
     )
+
+
+def reliability_as_of(ledger: Ledger, fleet: str, month: str) -> Reliability:
+    """Up to `month`, with the forecasts that were issued from it."""
+    now = reliability_now(ledger, fleet, month)
+    return replace(
+        now,
+        rates={key: rate for key, rate in now.rates.items() if rate.month <= month},
+        forecasts=[one for one in _forecasts(ledger, fleet) if one.as_of == month],
+        repeats=[one for one in now.repeats if one.month == month],
+    )
+
+
+def _forecasts(ledger: Ledger, fleet: str) -> list[Forecast]:
+    return sorted(ledger.find(Forecast, fleet=fleet), key=lambda forecast: forecast.month)

@@ -15,8 +15,8 @@ from streams.steps.alerts.book import AlertBook
 from streams.steps.alerts.fuel import review_faults, review_flown_since
 from streams.steps.alerts.notices import give_up_unsubscribed
 from streams.steps.alerts.reliability import review_fleet
-from streams.store.alerts import known_fleets
 from streams.store.ledger import Ledger
+from streams.store.monthly import known_fleets
 
 
 def raise_alerts(ledger: Ledger, settings: Settings, now: datetime) -> None:

@@ -10,7 +10,8 @@ from models.reliability.months import add_months
 from schemas.alerts import Alert
 from schemas.reliability import Forecast, Measure, Rate, RepeatDefect
 from streams.steps.alerts.book import AlertBook, fields_of
-from streams.store.alerts import from_month, latest_closed_month, unresolved_alerts
+from streams.store.alerts import unresolved_alerts
+from streams.store.monthly import from_month, latest_closed_month
 
 _SUSTAINED_MONTHS = 2
 _MEASURE_NAMES: dict[Measure, str] = {

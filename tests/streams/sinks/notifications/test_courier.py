@@ -45,8 +45,11 @@ def take_turn(desk, setback):
     """Returns the alerts that were claimed."""
     with desk.store.writing() as ledger:
         notices = turns.claim(ledger, desk.settings.subscriptions[0], desk.settings.alerts, desk.now)
-        if notices:
-            turns.settle(ledger, [each.delivery for each in notices], setback, desk.settings.alerts, desk.now)
+        claimed = [notice.delivery for notice in notices]
+        if claimed and setback:
+            turns.record_setback(ledger, claimed, setback, desk.settings.alerts, desk.now)
+        elif claimed:
+            turns.record_success(ledger, claimed, desk.now)
     return [notice.alert.id for notice in notices]
 
 

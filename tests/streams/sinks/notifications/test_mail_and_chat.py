@@ -63,7 +63,7 @@ def test_a_worker_gathers_a_burst_and_then_leaves_the_subscriber_in_peace(store)
             desk.checkpoint(fault(second))
         with store.writing() as ledger:
             if notices := turns.claim(ledger, subscription, rules, desk.now):
-                turns.settle(ledger, [notice.delivery for notice in notices], None, rules, desk.now)
+                turns.record_success(ledger, [notice.delivery for notice in notices], desk.now)
                 sent[second] = len(notices)
     assert sent == {12: 4, 132: 11}
 
