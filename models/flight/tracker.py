@@ -108,7 +108,7 @@ def _follow(tracker: Tracker, seen: Seen, start_s: int, end_s: int) -> tuple[Tra
         return _fly(tracker, end_s)
     if seen != Seen.NOTHING:
         tracker = replace(tracker, was_on_ground=True, ground_s=tracker.ground_s + end_s - start_s)
-    return _wait(tracker, start_s, end_s)
+    return _wait(tracker, seen, start_s, end_s)
 
 
 def _fly(tracker: Tracker, end_s: int) -> tuple[Tracker, Handover | None]:
@@ -122,15 +122,16 @@ def _fly(tracker: Tracker, end_s: int) -> tuple[Tracker, Handover | None]:
     return replace(tracker, leg=began, ground_s=0), handover
 
 
-def _wait(tracker: Tracker, start_s: int, end_s: int) -> tuple[Tracker, Handover | None]:
-    if tracker.leg is None:
+def _wait(tracker: Tracker, seen: Seen, start_s: int, end_s: int) -> tuple[Tracker, Handover | None]:
+    if (leg := tracker.leg) is None:
         return tracker, None
-    leg = replace(tracker.leg, landed=tracker.ground_s >= LANDED_AFTER_S)
     closes_s = leg.landing_s + (LONGEST_TAXI_IN_S if leg.landed else LONGEST_DROPOUT_S)
-    if leg.landed:
-        closes_s = max(closes_s, end_s - (tracker.ground_s - LANDED_AFTER_S))
-    if tracker.seen == Seen.PARKED and tracker.for_s >= PARKED_AFTER_S:
+    landed_s = end_s - (tracker.ground_s - LANDED_AFTER_S)
+    if not leg.landed and landed_s <= min(end_s, closes_s):
+        leg, closes_s = replace(leg, landed=True), max(leg.landing_s + LONGEST_TAXI_IN_S, landed_s)
+    if seen == Seen.PARKED:
         closes_s = min(closes_s, end_s - (tracker.for_s - PARKED_AFTER_S))
     if closes_s > end_s:
         return replace(tracker, leg=leg), None
-    return Tracker(was_on_ground=leg.landed), Handover(max(closes_s, start_s + 1), leg, None)
+    was_on_ground = leg.landed or seen != Seen.NOTHING
+    return Tracker(was_on_ground=was_on_ground), Handover(max(closes_s, start_s + 1), leg, None)

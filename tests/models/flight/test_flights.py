@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from models.flight.phases import Phase, find_legs, phases
@@ -128,6 +128,8 @@ def test_a_bounce_and_a_bad_sample_make_no_flight():
     ),
     st.integers(17, 512),
 )
+@example([(Seen.AIR, 45), (Seen.GROUND, 70), (Seen.NOTHING, 1300)], 17)
+@example([(Seen.AIR, 45), (Seen.NOTHING, 3570), (Seen.GROUND, 70), (Seen.AIR, 45)], 17)
 def test_take_offs_and_landings_do_not_depend_on_the_blocks(runs, block_s):
     seen = np.repeat(*np.array(runs).T)
     assert follow(seen, block_s) == follow(seen, len(seen))
