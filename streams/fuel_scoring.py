@@ -19,7 +19,7 @@ from streams.home import Home
 from streams.sources.options import ReadOptions
 from streams.sources.reading import read_recording
 
-BLOCK_LENGTHS_S = (1, 64, 512)
+BLOCK_LENGTHS_S = (1, 64, 512, 8192)
 HEALTHY_HEADINGS = [
     "data",
     "flights",
@@ -114,6 +114,5 @@ def print_scores(scores: Scores, data: str) -> None:
             f"What simulated faults were called: {100 * right:.1f} % have the right kind and place",
         )
     if same := scores.same_at_any_block_length:
-        print(
-            f"The same findings with blocks of 1, 64 and 512 s: {sum(same)} of {len(same)} leaking flights."
-        )
+        lengths = f"{min(BLOCK_LENGTHS_S)} to {max(BLOCK_LENGTHS_S):,} s"
+        print(f"The same findings with blocks of {lengths}: {sum(same)} of {len(same)} leaking flights.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from models.flight.phases import Phase, find_legs, phases
-from models.flight.whole_recording import running_reports
+from models.flight.whole_recording import analyse_recording
 from models.fuel.scoring.crew_rule import crew_alarm_s
 from models.simulation.faults import TankLeak
 from models.simulation.injection import inject
@@ -73,12 +73,9 @@ def try_leak(
     recording: Recording, profile: Profile, settings: FuelSettings, phase: Phase, leak: TankLeak
 ) -> LeakTrial:
     leaking = inject(recording, profile, [leak])
-    reports = [
-        r
-        for r in running_reports(leaking, profile, settings, MAX_BLOCK_S)
-        if r.flight.takeoff_s <= leak.start_s
-    ]
-    found = next((f for f in reports[-1].faults if (f.kind, f.place) == ("leak", leak.tank)), None)
+    reports = analyse_recording(leaking, profile, settings, MAX_BLOCK_S)
+    faults = next((report.faults for report in reports if report.flight.landing_s > leak.start_s), ())
+    found = next((fault for fault in faults if (fault.kind, fault.place) == ("leak", leak.tank)), None)
 
     def lost_by(alarm_s: int | None) -> float | None:
         return (
