@@ -5,7 +5,8 @@ from functools import partial
 
 from models.fuel.diagnosis import diagnose
 from models.fuel.feed import learned  # noqa: F401 - loaded here so that no import is timed
-from models.fuel.prognosis import TankCondition, prognose
+from models.fuel.feed.plan import TankCondition
+from models.fuel.prognosis import prognose
 from models.reliability.components.forecast import forecast_components
 from models.reliability.months import months_from
 from models.simulation.parts import simulate_growing_fleet_hours, simulate_part_events

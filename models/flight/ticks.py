@@ -102,20 +102,23 @@ class Ticks:
 def summarise(readings: Samples, offset_s: int, layout: Layout) -> Ticks:
     """`readings` must hold a whole number of ticks."""
     by_tick = readings.reshape(len(readings), -1, layout.tick_s)
-    count = by_tick.shape[1]
-    valid_s = (by_tick == by_tick).sum(axis=2)
-    ordered = np.sort(by_tick[: layout.summarised], axis=2).astype(np.float64)  # NaN sorts last
-    flat, firsts = ordered.ravel(), np.arange(0, ordered.size, layout.tick_s).reshape(-1, count)
-    tanks, flows = layout.quantities, layout.flows
-    quarter = valid_s[tanks] // 4
-    upper_kg = flat[firsts[tanks] + np.maximum(valid_s[tanks] - 1 - quarter, 0)]
-    flow_s = valid_s[flows]
+    valid_s = np.einsum("rts->rt", ~np.isnan(by_tick), dtype=np.int64)  # `sum` is slow along so short an axis
+    ordered = np.sort(by_tick[: layout.summarised], axis=2)  # NaN sorts last
+    gauges, gauge_s = ordered[layout.quantities], valid_s[layout.quantities]
+    flows, flow_s = ordered[layout.flows].astype(np.float64), valid_s[layout.flows]
+    quarter = gauge_s // 4
     return Ticks(
         layout,
-        ends_s=offset_s + layout.tick_s * np.arange(1, count + 1),
+        ends_s=offset_s + layout.tick_s * np.arange(1, by_tick.shape[1] + 1),
         # Always a sample, never the mean of two, so that a gauge's step stays sharp.
-        medians=flat[firsts + valid_s[: layout.summarised] // 2],
-        flows_kg_s=np.fmax(ordered[flows], 0).sum(axis=2) / np.where(flow_s, flow_s, np.nan),
-        slosh_kg=upper_kg - flat[firsts[tanks] + quarter],
+        medians=_ranked(ordered, valid_s[: layout.summarised] // 2),
+        flows_kg_s=np.fmax(flows, 0).sum(axis=2) / np.where(flow_s, flow_s, np.nan),
+        slosh_kg=_ranked(gauges, np.maximum(gauge_s - 1 - quarter, 0)) - _ranked(gauges, quarter),
         valid_s=valid_s,
     )
+
+
+def _ranked(ordered: Samples, ranks: Counts) -> Series:
+    """For each row and tick, the sample of the given rank."""
+    firsts = np.arange(0, ordered.size, ordered.shape[2]).reshape(ranks.shape)
+    return ordered.take(firsts + ranks).astype(np.float64)

@@ -14,8 +14,6 @@ from models.fuel.feed.plan import (
 )
 from schemas.prognosis import FeedMethod, Prognosis, TankOutlook
 
-__all__ = ["TankCondition", "prognose"]
-
 NEGLIGIBLE = 0.01  # kg or kg/h
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from models.flight.ticks import Layout, Ticks
 from models.fuel.watch.meters import Meters
 from schemas.arrays import Mask, Samples, Series
+from schemas.fuel_system import Side
 from schemas.units import M_PER_FT
 
 HISTORY_TICKS = 160
@@ -41,7 +42,7 @@ class Plumbing:
     """Left and right × tanks: 1 where the tank is on that side."""
     centre: Series
     engine_sides: Series
-    """Left and right × engines. An engine in the middle counts half to each."""
+    """Left and right × engines: the share of its burn that each side gives."""
     has_sides: bool
     """Whether each side's tanks normally feed that side's engines."""
     drops: slice
@@ -76,9 +77,7 @@ def plumbing_of(layout: Layout) -> Plumbing:
     fuel = layout.profile.fuel
     capacities_kg = np.array([tank.capacity_kg for tank in fuel.tanks])
     tank_sides = np.array([[tank.side == side for tank in fuel.tanks] for side in SIDES], float)
-    engine_sides = np.array(
-        [[{side: 1, "centre": 0.5}.get(e.side, 0) for e in fuel.engines] for side in SIDES]
-    )
+    engine_sides = _side_shares([engine.side for engine in fuel.engines])
     has_sides = bool(tank_sides.any(axis=1).all() and (engine_sides == 1).any(axis=1).all())
     tanks_end = _FIXED_ROWS + len(fuel.tanks)
     return Plumbing(
@@ -92,6 +91,11 @@ def plumbing_of(layout: Layout) -> Plumbing:
         excess=slice(tanks_end, tanks_end + len(fuel.engines)),
         meter_accuracy=fuel.meter_accuracy,
     )
+
+
+def _side_shares(burners: list[Side]) -> Series:
+    """Left and right × burners. One in the middle counts half to each."""
+    return np.array([[{side: 1, "centre": 0.5}.get(burner, 0) for burner in burners] for side in SIDES])
 
 
 @dataclass(frozen=True)
@@ -117,6 +121,10 @@ class Entries:
     entered: Mask
     jumps_kg: Series
     """Tanks × new ticks: how far a gauge fell all at once."""
+
+    def up_to(self, tick: int) -> Samples:
+        """The columns as they stood at one of the new ticks."""
+        return self.columns[:, : self.columns.shape[1] - self.count + tick + 1]
 
 
 def enter(account: Account, ticks: Ticks, meters: Meters) -> tuple[Account, Entries]:
@@ -156,7 +164,8 @@ def enter(account: Account, ticks: Ticks, meters: Meters) -> tuple[Account, Entr
         columns = np.concatenate([account.history, columns], axis=1)
     history = np.concatenate([columns[:, :1], columns[:, 1:][:, -HISTORY_TICKS:]], axis=1)
     entries = Entries(columns, len(ticks), entered & ~meters.estimated.any(axis=0), entered, jumps_kg)
-    return Account(history, raw[:, -3:], readings[:, -1:], jumped_kg[:, -1:]), entries
+    # Copies, since a view would keep the whole stretch in memory for as long as the flight is open.
+    return Account(history, raw[:, -3:].copy(), readings[:, -1:].copy(), jumped_kg[:, -1:].copy()), entries
 
 
 def _amounts(ticks: Ticks, meters: Meters, changes: Series, burns_kg: Series) -> Series:
@@ -185,8 +194,7 @@ def _apu_burn_kg(ticks: Ticks) -> Series | float:
         return 0.0
     switch = ticks[apu.running]
     may_run = np.where(np.isnan(switch), ~(ticks[profile.flight.altitude] > _APU_CEILING_M), switch != 0)
-    shares = np.array([[{side: 1, "centre": 0.5}.get(apu.side, 0)] for side in SIDES])
-    burn_kg: Series = shares * may_run * (apu.burn_kg_h / 3600 * ticks.layout.tick_s)
+    burn_kg: Series = _side_shares([apu.side]) * may_run * (apu.burn_kg_h / 3600 * ticks.layout.tick_s)
     return burn_kg
 
 

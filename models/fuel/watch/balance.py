@@ -62,35 +62,32 @@ def check_balance(balance: Balance, ticks: Ticks, meters: Meters, margin: float)
     account, entries = enter(balance.account, ticks, meters)
     windows = examine(entries, ticks, margin)
     balance = replace(balance, account=account)
-    if windows or balance.episodes or balance.jumps or entries.jumps_kg.any():
-        for tick in range(len(ticks)):
-            balance = _judge(balance, entries, windows, ticks, tick)
+    alarmed = set(np.flatnonzero(windows.alarms.any(axis=(0, 2))).tolist())
+    jumped = set(np.flatnonzero(entries.jumps_kg.any(axis=0)).tolist())
+    for tick in range(len(ticks)):
+        if balance.episodes and entries.entered[tick]:
+            balance = _follow(balance, entries.up_to(tick)[:, -1:], ticks, tick)
+        if balance.jumps or tick in jumped:
+            balance = _age_jumps(balance, entries, ticks, tick)
+        if tick in alarmed and balance.gauge_failed_s is None:
+            balance = _heed_alarms(balance, entries.up_to(tick), windows, ticks, tick)
     ran = entries.metered
     if balance.gauge_failed_s is not None:
         ran = ran & (ticks.ends_s <= balance.gauge_failed_s)
     return balance, ran
 
 
-def _judge(balance: Balance, entries: Entries, windows: Windows | None, ticks: Ticks, tick: int) -> Balance:
-    end = entries.columns.shape[1] - entries.count + tick + 1
-    columns, layout = entries.columns[:, :end], ticks.layout
-    if balance.episodes and entries.entered[tick]:
-        balance = _follow(balance, columns[:, -1:], ticks, tick)
-    if balance.jumps or entries.jumps_kg[:, tick].any():
-        balance = _age_jumps(balance, entries, columns, ticks, tick)
-    if windows is None or balance.gauge_failed_s is not None:
-        return balance
+def _heed_alarms(balance: Balance, columns: Samples, windows: Windows, ticks: Ticks, tick: int) -> Balance:
     starts = windows.starts[tick]
     alarms = windows.alarms[:, tick] & (columns[TIME_S, starts] >= balance.ignore_before_s)
     for alarm in np.flatnonzero(alarms.any(axis=1)).tolist():
         if _is_news(balance, alarm, ticks, tick):
             # The same columns whatever the blocks were: the flight's first, and the history's.
-            first = max(1, end - 1 - HISTORY_TICKS)
+            first = max(1, columns.shape[1] - 1 - HISTORY_TICKS)
             history = np.concatenate([columns[:, :1], columns[:, first:]], axis=1)
             start = max(0, int(starts[alarms[alarm].argmax()]) - first + 1)
-            balance = _open(
-                balance, open_episode(alarm, history, start, Moment.at(ticks, tick), layout), history, layout
-            )
+            episode = open_episode(alarm, history, start, Moment.at(ticks, tick), ticks.layout)
+            balance = _open(balance, episode, history, ticks.layout)
     return balance
 
 
@@ -137,8 +134,8 @@ def _follow(balance: Balance, column: Samples, ticks: Ticks, tick: int) -> Balan
     )
 
 
-def _age_jumps(balance: Balance, entries: Entries, columns: Samples, ticks: Ticks, tick: int) -> Balance:
-    layout, falls_kg = ticks.layout, entries.jumps_kg[:, tick]
+def _age_jumps(balance: Balance, entries: Entries, ticks: Ticks, tick: int) -> Balance:
+    layout, columns, falls_kg = ticks.layout, entries.up_to(tick), entries.jumps_kg[:, tick]
     least_kg = np.maximum(STEP_ABOVE * plumbing_of(layout).accuracies_kg, 4 * columns[SLOSH, -1])
     at_s = int(columns[TIME_S, -1]) - layout.tick_s
     new = [Jump(t, float(falls_kg[t]), at_s) for t in np.flatnonzero(np.abs(falls_kg) > least_kg).tolist()]

@@ -50,12 +50,9 @@ def obstacles(layout: Layout) -> dict[str, str | None]:
     def lacking(keys: list[str | None], what: str) -> str | None:
         if not keys:
             return f"the profile has no {what}"
-        missing = layout.lacks(*keys)
-        return (
-            f"the recording has no {', '.join(missing[:3])}{' and more' * (len(missing) > 3)}"
-            if missing
-            else None
-        )
+        if missing := layout.lacks(*keys):
+            return f"the recording has no {', '.join(missing[:3])}{' and more' * (len(missing) > 3)}"
+        return None
 
     leak = lacking([tank.quantity for tank in fuel.tanks], "tanks")
     leak = leak or lacking([engine.flow for engine in fuel.engines], "engines")

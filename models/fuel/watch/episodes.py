@@ -47,8 +47,8 @@ class Episode:
         return np.where(is_crossfed, sides_kg.sum(axis=0), size_kg)
 
     def followed(self, columns: Samples, layout: Layout) -> "Episode":
-        points = np.stack([columns[TIME_S], self.measure(columns, layout), columns[WATCHED_S]], axis=1)
-        return replace(self, track=self.track.extended(points.tolist()))
+        rows = columns[TIME_S], self.measure(columns, layout), columns[WATCHED_S]
+        return replace(self, track=self.track.extended(zip(*(row.tolist() for row in rows), strict=True)))
 
 
 def open_episode(alarm: int, columns: Samples, start: int, found: Moment, layout: Layout) -> Episode:

@@ -9,13 +9,12 @@ import numpy as np
 from models.flight.ticks import Layout, Ticks
 from models.fuel.watch.account import SIDES, plumbing_of
 from models.fuel.watch.episodes import gauge_key
-from models.fuel.watch.symptoms import SINCE, Moment, Symptom, Track
+from models.fuel.watch.symptoms import LASTS_S, SINCE, Moment, Symptom, Track
 from schemas.arrays import Mask, Series
 from schemas.base import Severity
 from schemas.faults import FaultKind
 from schemas.fuel_system import Pump
 
-LASTS_S = 45
 DEAD_AFTER_S = 300
 _PUMPS_UNCOVER_BELOW = 0.05  # of capacity; in a tank that low, low pressure is expected
 

@@ -1,24 +1,35 @@
 """Bands the six sensors of each feed line, and asks the diagnosis about any pattern that lasts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from models.flight.ticks import Layout, Ticks
-from models.fuel.watch.symptoms import SINCE, Moment, Symptom, Track
+from models.fuel.watch.symptoms import LASTS_S, SINCE, Moment, Symptom, Track
 from schemas.arrays import Counts, Series
+from schemas.base import Severity
 from schemas.diagnosis import ConfirmedCase, FailedPart
 
-LASTS_S = 45
 _SENSORS = 6
 _RUNS_DRY_BELOW = 0.05  # of capacity; an emptying tank upsets every sensor on its line
-_PARTS: dict[FailedPart | None, str] = {
-    "valve": "one-way valve fault",
-    "pump": "pump fault",
-    "pipeline": "pipeline leak",
-    "leak": "tank leak",
-    None: "sensors show an unknown pattern",
+
+
+class _Part(NamedTuple):
+    says: str
+    severity: Severity
+    sensors: Sequence[int]
+    """Those that can show it. The one that strayed furthest is traced."""
+
+
+_PARTS: dict[FailedPart | None, _Part] = {
+    "valve": _Part("one-way valve fault", "warning", [1]),
+    "pump": _Part("pump fault", "warning", [2, 3]),
+    "pipeline": _Part("pipeline leak", "critical", [5]),
+    "leak": _Part("tank leak", "critical", [0]),
+    None: _Part("sensors show an unknown pattern", "info", range(_SENSORS)),
 }
 
 
@@ -142,33 +153,23 @@ def _follow(
 
 def describe_line(line: Line, layout: Layout) -> list[Symptom]:
     """An unknown pattern is reported, as a sensor fault, only until the line has a named fault."""
-    fuel = layout.profile.fuel
-    feed_line = fuel.lines[line.number]
-    place, symptoms = feed_line.tank, []
-    for each in [each for each in line.diagnosed if each.part] or line.diagnosed:
-        sure = f" The network's output is {each.confidence:.2f}." if each.confidence else ""
-        candidates = {"valve": [1], "pump": [2, 3], "pipeline": [5], "leak": [0]}.get(
-            each.part or "", range(_SENSORS)
-        )
-        sensor = max(
-            candidates, key=lambda number: max(abs(point[1 + number]) for point in line.track.all_points)
-        )
-        label = f"{feed_line.bands[sensor].channel}; normal is -1 to 1"
-        symptoms.append(
-            Symptom(
-                key=f"line-{place}-{each.part or 'unknown'}",
-                kind=each.part or "gauge",
-                place=place,
-                severity="critical"
-                if each.part in ("leak", "pipeline")
-                else "warning"
-                if each.part
-                else "info",
-                onset_s=each.onset_s,
-                found=each.found,
-                evidence=f"{place} {_PARTS[each.part]} {SINCE}: {each.symptoms}.{sure}",
-                trace=line.track.as_trace(label, "", column=1 + sensor),
-                tank=fuel.tank_number(place),
-            )
-        )
-    return symptoms
+    named = [each for each in line.diagnosed if each.part]
+    return [_symptom(each, line, layout) for each in named or line.diagnosed]
+
+
+def _symptom(diagnosed: Diagnosed, line: Line, layout: Layout) -> Symptom:
+    fuel, part = layout.profile.fuel, _PARTS[diagnosed.part]
+    tank, bands = fuel.lines[line.number].tank, fuel.lines[line.number].bands
+    sensor = max(part.sensors, key=lambda n: max(abs(point[1 + n]) for point in line.track.all_points))
+    sure = f" The network's output is {diagnosed.confidence:.2f}." if diagnosed.confidence else ""
+    return Symptom(
+        key=f"line-{tank}-{diagnosed.part or 'unknown'}",
+        kind=diagnosed.part or "gauge",
+        place=tank,
+        severity=part.severity,
+        onset_s=diagnosed.onset_s,
+        found=diagnosed.found,
+        evidence=f"{tank} {part.says} {SINCE}: {diagnosed.symptoms}.{sure}",
+        trace=line.track.as_trace(f"{bands[sensor].channel}; normal is -1 to 1", "", column=1 + sensor),
+        tank=fuel.tank_number(tank),
+    )

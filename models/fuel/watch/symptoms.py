@@ -8,6 +8,8 @@ from schemas.base import Severity
 from schemas.faults import FaultKind, Trace
 
 MOST_POINTS = 64
+LASTS_S = 45  # a reading that is out of bounds for less is no fault
+SINCE = "{since}"
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,3 @@ class Symptom:
     lost_kg: float | None = None
     reads_high_kg: float = 0.0
     """How far the tank's gauge was wrong when the fault was found."""
-
-
-SINCE = "{since}"

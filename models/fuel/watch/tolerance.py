@@ -5,6 +5,7 @@ that accuracy allows; docs/fuel.md gives the trade-off.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,12 +60,12 @@ class Tolerance:
 
     def between_sides_kg(self, wandered: Series | float = np.inf) -> Series:
         if_true = PER_TANKFUL_IF_TRUE * self.wing_tankfuls + PER_WANDER * wandered
-        gauges = self._variance(np.minimum(_by_level(self.wing_tankfuls), if_true), self.plumbing.wings_kg)
+        gauges = self._variance(np.minimum(self._wings_by_level, if_true), self.plumbing.wings_kg)
         return self.margin * np.sqrt(gauges + self.meters_kg**2 + self.slosh_kg**2)
 
     def in_total_kg(self) -> Series:
-        wings = self._variance(_by_level(self.wing_tankfuls), self.plumbing.wings_kg)
-        centre = self._variance(_by_level(self.centre_tankfuls), self.plumbing.centre_kg)
+        wings = self._variance(self._wings_by_level, self.plumbing.wings_kg)
+        centre = self._variance(self._centre_by_level, self.plumbing.centre_kg)
         centre = centre + self.centre_is_low * self.plumbing.centre_kg**2
         # The gauge of a tank that has been empty all flight stands at zero, and adds no error.
         is_wet = (self.centre_tankfuls[:, -1:] > 0) | ~self.centre_is_low
@@ -74,7 +75,15 @@ class Tolerance:
 
     def centre_drift_kg(self) -> Series:
         """What the centre gauge may add to each side as its level falls."""
-        return _by_level(self.centre_tankfuls) * self.plumbing.centre_kg / 2
+        return self._centre_by_level * self.plumbing.centre_kg / 2
+
+    @cached_property
+    def _wings_by_level(self) -> Series:
+        return _by_level(self.wing_tankfuls)
+
+    @cached_property
+    def _centre_by_level(self) -> Series:
+        return _by_level(self.centre_tankfuls)
 
     def _variance(self, by_level: Series, accuracy_kg: float) -> Series:
         return np.minimum(self.at_level + by_level**2, AT_MOST**2) * accuracy_kg**2

@@ -52,15 +52,14 @@ class Windows:
     """Alarms × new ticks × windows."""
 
 
-def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
-    """None when nothing is amiss."""
+def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows:
     columns, plumbing = entries.columns, plumbing_of(ticks.layout)
     ends = np.arange(columns.shape[1] - entries.count, columns.shape[1])[:, None]
     starts = np.concatenate([np.maximum(ends - _SPANS, 0), 0 * ends], axis=1)  # the last is the whole flight
     now = columns[:, -entries.count :, None]
     change = now - columns.take(starts, axis=1)
     tolerance = Tolerance.over(change, now, ticks.levels_kg, plumbing, margin)
-    signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])  # in the order of `Alarm`
+    signed = _losses_and_gains(change)
     net = signed - change[DOUBTS]
 
     # Each test hides behind a cheaper one that it implies, since nearly every tick is healthy.
@@ -86,16 +85,18 @@ def examine(entries: Entries, ticks: Ticks, margin: float) -> Windows | None:
         )
         thirst_kg = SISTERS_DIFFER_BY * change[BURN] / len(excess_kg)
         alarms[len(Alarm) :] = excess_kg - apart_kg > np.maximum(enough_kg + thirst_kg, apart_kg)
-    if not alarms.any():
-        return None
-    return Windows(starts, alarms & (ends - starts >= _SPANS[0]) & entries.entered[:, None])
+    return Windows(starts, alarms & ((ends - starts >= _SPANS[0]) & entries.entered[:, None]))
+
+
+def _losses_and_gains(change: Samples) -> Samples:
+    """In the order of `Alarm`."""
+    return np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])
 
 
 def _on_one_side(
     columns: Samples, starts: Counts, ends: Counts, change: Samples, tolerance: Tolerance, least_kg: Series
 ) -> Mask:
-    plumbing = tolerance.plumbing
-    signed = np.concatenate([change[UNEXPLAINED], -change[UNEXPLAINED]])
+    plumbing, signed = tolerance.plumbing, _losses_and_gains(change)
     # If the other wing stood still, the centre tank fed its engine, and its discrepancy is the centre gauge's.
     stood_still = (
         np.abs(np.tensordot(plumbing.tank_sides, change[plumbing.drops], 1)) < plumbing.side_accuracy_kg / 2

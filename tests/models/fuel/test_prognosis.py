@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.fuel.prognosis import TankCondition, prognose
+from models.fuel.feed.plan import TankCondition
+from models.fuel.prognosis import prognose
 
 METHODS = ["optimal", "ann", "anfis"]
 
