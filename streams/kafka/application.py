@@ -1,6 +1,5 @@
 """The Faust application and its two agents."""
 
-import os
 from collections.abc import AsyncIterable, Awaitable, Callable
 
 import faust
@@ -13,9 +12,6 @@ from streams.kafka.topics import PRODUCER_MAX_BYTES
 
 
 def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awaitable[None]]) -> App:
-    # Faust lets these override its arguments, so another program's variable could redirect the worker.
-    for name in [name for name in os.environ if name.startswith(_FAUST_VARIABLES)]:
-        del os.environ[name]
     app = App(
         group,
         broker=[f"kafka://{address}" for address in addresses(settings)],
@@ -28,6 +24,7 @@ def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awa
         # A leader that met a broker still starting sees no partitions, and assigns none until it looks again.
         consumer_metadata_max_age_ms=3000,
         consumer_max_fetch_size=MAX_MESSAGE_BYTES,
+        env={},  # Faust would let another program's BROKER_URL redirect the worker
         producer_linger=0.02,
         producer_max_batch_size=MAX_MESSAGE_BYTES,
         producer_max_request_size=PRODUCER_MAX_BYTES,
@@ -54,9 +51,6 @@ def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awa
             await handle(batch)
 
     return app
-
-
-_FAUST_VARIABLES = ("BROKER_", "CONSUMER_", "PRODUCER_", "STREAM_", "TOPIC_", "APP_", "PROCESSING_GUARANTEE")
 
 
 def _credentials(settings: KafkaSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:

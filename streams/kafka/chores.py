@@ -15,6 +15,7 @@ from streams.kafka.checkpointer import Checkpointer
 from streams.kafka.connection import client_options, explaining_failure
 from streams.kafka.continuity import TopicView, view_inputs
 from streams.kafka.intake import Outgoing
+from streams.kafka.stalls import STALLED_S, Pulses, Spare
 from streams.sinks.metrics import pipeline as metrics
 from streams.steps.pipeline import CHECKPOINT_S
 from streams.store import outbox
@@ -23,7 +24,6 @@ from streams.store.partitions import Partition, stored_offsets
 _TICK_S = CHECKPOINT_S / 5
 _WATCH_TOPICS_S = 3
 _REVIEW_ALERTS_S = 30
-_STALLED_S = 45
 _LONGEST_FIGURES_WAIT_S = 60
 _FIGURES_REST = 10  # times as long as they took, so that they leave the core to the stream
 
@@ -35,9 +35,7 @@ class Chores:
         self._checkpointer, self._settings, self._views = checkpointer, settings, views
         self._intake, self._app = checkpointer.intake, checkpointer.app
         self._store = self._intake.pipeline.store
-        self._done_s: dict[str, float] = {}
-        self._last_stored: dict[Partition, int] = {}
-        self._read_s = time.monotonic()
+        self.pulses, self._spare = Pulses(), Spare(settings.session_timeout_s)
         self._figures_s, self._figures_took_s = time.monotonic(), 0.0
 
     async def run(self) -> None:
@@ -49,33 +47,26 @@ class Chores:
             self._every(_REVIEW_ALERTS_S, None, self._review_alerts),
         )
 
-    def trouble(self) -> str | None:
-        """Why the worker is not healthy, if it is not."""
-        if not self._done_s:
-            return "starting"
-        stalled = [name for name, done_s in [*self._done_s.items()] if time.monotonic() - done_s > _STALLED_S]
-        return f"no {' or '.join(stalled)} for {_STALLED_S} s" if stalled else None
-
     async def send_findings(self) -> None:
         while findings := await asyncio.to_thread(self._claim_unsent):
             messages = [Outgoing(f.topic, f.id, f.model_dump_json().encode()) for f in findings if f.topic]
             await asyncio.gather(*await self._checkpointer.send(messages))
             await asyncio.to_thread(self._mark_sent, findings)
-            self._done_s["outbox"] = time.monotonic()
+            self.pulses.beat("outbox")
 
     async def _every(
         self, interval_s: float, watched_as: str | None, chore: Callable[[], Awaitable[None]]
     ) -> None:
         while True:
             if watched_as:
-                self._done_s[watched_as] = time.monotonic()
+                self.pulses.beat(watched_as)
             await chore()
             await asyncio.sleep(interval_s)
 
     async def _checkpoint(self) -> None:
         if self._app.should_stop:
             raise Failure(f"the connection to Kafka failed: {self._app.crash_reason!r}")
-        if self._app.consumer.silent_s > 2 * _STALLED_S + self._settings.session_timeout_s:
+        if self._app.consumer.silent_s > 2 * STALLED_S + self._settings.session_timeout_s:
             raise Failure("the consumer has stopped fetching")
         await self._checkpointer.checkpoint_if_due()
 
@@ -99,24 +90,17 @@ class Chores:
                 raise Failure(
                     f"{view.name} was created anew or given more partitions while it was being read"
                 )
-        ends = {(view.name, n): held.stop for view in views.values() for n, held in view.offsets.items()}
+        ends = {
+            Partition(view.name, n): held.stop for view in views.values() for n, held in view.offsets.items()
+        }
         offsets = self._intake.saved_offsets
         metrics.LAG.clear()
         for partition, offset in offsets.items():
             metrics.LAG.labels(*partition).set(max(0, ends[partition] - offset))
         if offsets:
             await self._app.consumer.show_offsets(offsets)
-        await self._check_someone_reads(ends, is_reading=bool(offsets))
-
-    async def _check_someone_reads(self, ends: Mapping[tuple[str, int], int], is_reading: bool) -> None:
-        """A worker with no partitions may be a spare. If nobody reads, it ends, and its return has them dealt again."""
-        stored = {} if is_reading else await asyncio.to_thread(self._stored_offsets)
-        if stored != self._last_stored or all(
-            at >= ends.get(partition, 0) for partition, at in stored.items()
-        ):
-            self._last_stored, self._read_s = stored, time.monotonic()
-        elif time.monotonic() - self._read_s > _STALLED_S + self._settings.session_timeout_s:
-            raise Failure("input is waiting, but no worker has been given the partitions")
+        stored = {} if offsets else await asyncio.to_thread(self._stored_offsets)
+        self._spare.check(stored, ends, time.monotonic())
 
     def _stored_offsets(self) -> dict[Partition, int]:
         with self._store.reading() as ledger:

@@ -183,3 +183,6 @@ class App(faust.App):
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """Faust would leave empty folders for its tables in the working directory, or fail if it cannot."""

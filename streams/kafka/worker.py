@@ -46,7 +46,7 @@ def run_worker(home: Home, kafka: KafkaSettings, metrics_port: int, accept_loss:
     chores, courier = Chores(checkpointer, kafka, views), Courier(store, settings)
     if metrics_port:
         register_fleet_metrics(store, settings, lambda: intake.owns_fleet)
-        serve_metrics(settings.metrics_host, metrics_port, chores.trouble)
+        serve_metrics(settings.metrics_host, metrics_port, chores.pulses.trouble)
     courier.start()
     try:
         loop.run_until_complete(_serve(checkpointer, chores))

@@ -6,13 +6,16 @@ import aiokafka
 import faust
 import pytest
 
+from schemas.settings.kafka import KafkaSettings
 from streams.kafka import driver
+from streams.kafka.application import build_app
 
 
 @pytest.mark.parametrize(
     ("ours", "name"),
     [
         (driver.App, "_new_transport"),
+        (driver.App, "_create_directories"),
         (driver.Thread, "_create_worker_consumer"),
         (driver.Consumer, "_new_consumer_thread"),
         (driver.Consumer, "_getmany"),
@@ -38,3 +41,9 @@ def test_aiokafka_reads_what_we_set_only_when_it_starts(name):
 def test_faust_still_has_the_names_that_we_call():
     assert callable(driver.stock.AIOKafkaConsumerThread._ensure_consumer)
     assert "self._thread = " in inspect.getsource(faust.transport.consumer.ThreadDelegateConsumer)
+
+
+def test_another_programs_variables_do_not_redirect_the_worker(monkeypatch):
+    monkeypatch.setenv("BROKER_URL", "kafka://127.0.0.1:2")
+    app = build_app(KafkaSettings(broker="127.0.0.1:1"), "group", handle=None)
+    assert [str(url) for url in app.conf.broker] == ["kafka://127.0.0.1:1"]
