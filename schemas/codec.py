@@ -1,7 +1,7 @@
 """The messages of the input topics. A block has a binary and a JSON form: docs/topics.md gives both."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, Self
@@ -74,6 +74,17 @@ class Received:
     @property
     def size_bytes(self) -> int:
         return len(self.payload) + sum(matrix.nbytes for matrix in self.block.signals.matrices)
+
+
+def unbroken_runs(blocks: Iterable[Received]) -> list[list[Received]]:
+    """Runs of blocks with none lost between them."""
+    runs: list[list[Received]] = []
+    for received in blocks:
+        if runs and runs[-1][-1].block.signals.end_s == received.block.signals.offset_s:
+            runs[-1].append(received)
+        else:
+            runs.append([received])
+    return runs
 
 
 class BlockTooLarge(Refusal):

@@ -1,7 +1,7 @@
 """The runner with no broker: `run`, `demo` and `withdraw` drive the steps through it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from schemas.base import Finding
@@ -58,10 +58,7 @@ class Runner:
     def take_block(self, received: Received) -> None:
         if self._on_repaired:  # someone wants the values, and there is no stream to keep up with
             self.pipeline.repairer.rest(math.inf)
-        for block in self.pipeline.recordings.take(received):
-            self.tally.filled_samples += block.filled_samples
-            if self._on_repaired:
-                self._on_repaired(block)
+        self._pass_on(self.pipeline.recordings.take(received))
         self._checkpoint_if_due()
 
     def take_withdrawal(self, withdrawal: Withdrawal) -> None:
@@ -88,11 +85,18 @@ class Runner:
         self.pipeline.review_alerts()
         self.tally.undelivered = self._courier.drain()
 
+    def _pass_on(self, repaired: Iterable[RepairedBlock]) -> None:
+        for block in repaired:
+            self.tally.filled_samples += block.filled_samples
+            if self._on_repaired:
+                self._on_repaired(block)
+
     def _checkpoint_if_due(self) -> None:
         if self.pipeline.is_checkpoint_due:
             self._checkpoint()
 
     def _checkpoint(self, closing: bool = False) -> list[Finding]:
+        self._pass_on(self.pipeline.recordings.catch_up())
         changed = self.pipeline.checkpoint(closing=closing)
         for finding in changed:
             self.tally.add(finding)

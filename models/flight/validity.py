@@ -1,5 +1,6 @@
 """Which samples can be believed. The fuel checks and repair both go by these marks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -75,6 +76,18 @@ def validate(
     marks = np.concatenate([strip.marks(), freezes.marks])
     state = ValidityState(Seen(lead, resolutions, stand_ins, freezes.habits))
     return state, Validated(valid, marks, min(freezes.open_since_s, signals.end_s))
+
+
+def validate_in_turn(
+    state: ValidityState, stretches: Sequence[Signals], profile: Profile | None
+) -> tuple[ValidityState, Validated]:
+    """Several stretches as one result. Each is judged by itself, so what came with it changes nothing."""
+    parts = []
+    for signals in stretches:
+        state, validated = validate(state, signals, profile)
+        parts.append(validated)
+    marks = np.concatenate([part.marks for part in parts])
+    return state, Validated(Signals.join([part.signals for part in parts]), marks, parts[-1].settled_s)
 
 
 def _smallest_steps(steps: Samples, starts: Counts) -> Samples:

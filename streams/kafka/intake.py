@@ -77,6 +77,7 @@ class Intake:
                 self._take_event(record.value or b"", record.offset)
             else:
                 outgoing += _encoded(self._take_frame(record.value or b"", batch.partition, record.offset))
+        outgoing += _encoded(self.pipeline.recordings.catch_up())
         self.claims[batch.partition].next_offset = rest.start if rest else batch.end
         (self._behind.discard if batch.is_at_end and not rest else self._behind.add)(batch.partition)
         metrics.MESSAGES.labels(batch.partition.topic).inc(taken)

@@ -1,11 +1,12 @@
-"""The flight step: a recording's progress and its next block in, new progress and outputs out."""
+"""The flight step: a recording's progress and its next blocks in, new progress and outputs out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from models.flight.analysis import AnalysisState, FlightReport, analyse
-from models.flight.validity import ValidityState, validate
-from schemas.codec import Received, encode_block, encode_in_parts
+from models.flight.validity import ValidityState, validate_in_turn
+from schemas.codec import Received, encode_in_parts, unbroken_runs
 from schemas.frames import MAX_BLOCK_S, MAX_BLOCK_SAMPLES, Block, RecordingInfo
 from schemas.profile import Profile
 from schemas.repaired import RepairedBlock
@@ -34,10 +35,7 @@ class RecordingState:
 class Progress:
     state: RecordingState
     held: tuple[Received, ...] = ()
-    """Blocks that wait for repair's look-ahead, and after them any that wait to be analysed."""
-    reports: tuple[FlightReport, ...] = ()
-    repaired: tuple[RepairedBlock, ...] = ()
-    """With `reports`, what the latest block or pause put out."""
+    """Blocks that wait for repair's look-ahead, and after them any that are too short to be analysed yet."""
 
     @classmethod
     def before(cls, block: Block) -> "Progress":
@@ -46,6 +44,13 @@ class Progress:
     @property
     def received_s(self) -> int:
         return max(self.state.analysed_s, self.held[-1].block.signals.end_s if self.held else 0)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    progress: Progress
+    reports: tuple[FlightReport, ...] = ()
+    repaired: tuple[RepairedBlock, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,70 +63,101 @@ class FlightStep:
     room_bytes: int
     """This recording's share of the memory for held blocks."""
 
-    def take(self, progress: Progress, received: Received) -> Progress:
-        """`received` must have the recording's channels, and reach past `progress.received_s`."""
-        block, progress = received.block, Progress(progress.state, progress.held)
-        if block.signals.offset_s < progress.received_s:
-            received = _from(progress.received_s, block)
-        elif block.signals.offset_s > progress.received_s:
-            progress = self._cross_gap(self._catch_up(progress), block.signals)
-        progress = replace(progress, held=(*progress.held, received))
-        if block.last or block.signals.end_s - progress.state.analysed_s >= GATHER_S:
-            progress = self._catch_up(progress, final=block.last)
-        return progress
+    def take(self, progress: Progress, blocks: Sequence[Received]) -> Outcome:
+        """`blocks` have the recording's channels, and follow `progress.received_s` in order, with no overlap.
 
-    def pause(self, progress: Progress) -> Progress:
+        They give the same findings at once as one by one, and cost far less.
+        """
+        analysed, waiting = _split(progress)
+        *earlier, latest = unbroken_runs([*waiting, *blocks])
+        outcome = Outcome(analysed)
+        for run in earlier:
+            outcome = self._analyse(outcome, _gathered(run))
+        pieces = _gathered(latest)
+        left_waiting = [] if _is_enough(pieces[-1]) else pieces.pop()
+        outcome = self._analyse(outcome, pieces)
+        held = (*outcome.progress.held, *left_waiting)
+        return replace(outcome, progress=Progress(outcome.progress.state, held))
+
+    def pause(self, progress: Progress) -> Outcome:
         """Puts out all that is held. The recording can still go on."""
-        progress = self._catch_up(Progress(progress.state, progress.held))
-        state, repaired = self.repairer.repair(progress.state.repair, progress.held, None, self.profile, True)
-        return Progress(
-            replace(progress.state, repair=state), (), progress.reports, (*progress.repaired, *repaired)
+        analysed, waiting = _split(progress)
+        outcome = self._analyse(Outcome(analysed), _gathered(waiting))
+        state, held = outcome.progress.state, outcome.progress.held
+        repair, repaired = self.repairer.repair(state.repair, held, None, self.profile, flush=True)
+        return Outcome(
+            Progress(replace(state, repair=repair)), outcome.reports, (*outcome.repaired, *repaired)
         )
 
-    def _catch_up(self, progress: Progress, final: bool = False) -> Progress:
-        analysed_s = progress.state.analysed_s
-        waiting = [
-            received.block for received in progress.held if received.block.signals.offset_s >= analysed_s
-        ]
-        if not waiting:
-            return progress
-        signals = Signals.join([block.signals for block in waiting])
-        if len(waiting) > 1:
-            gathered = encode_in_parts(replace(waiting[-1], signals=signals))
-            progress = replace(progress, held=(*progress.held[: -len(waiting)], *gathered))
-        return self._process(progress, signals, final)
-
-    def _cross_gap(self, progress: Progress, after: Signals) -> Progress:
-        start_s = progress.state.analysed_s
-        samples_a_second = sum(group.rate_hz * len(group.names) for group in after.channels.groups)
-        piece_s = max(1, min(MAX_BLOCK_S, int(MAX_BLOCK_SAMPLES / samples_a_second)))
-        if after.offset_s - start_s > MOST_BRIDGING_PIECES * piece_s:
-            progress = self._process(progress, Signals.missing(after.channels, start_s, 1), final=True)
-            return replace(
-                progress, state=RecordingState(progress.state.info, after.channels.id, after.offset_s)
+    def _analyse(self, outcome: Outcome, pieces: Sequence[Sequence[Received]]) -> Outcome:
+        """`pieces` follow each other with none lost between them."""
+        if not pieces:
+            return outcome
+        stretches = [Signals.join([received.block.signals for received in piece]) for piece in pieces]
+        blocks = [
+            received
+            for piece, signals in zip(pieces, stretches, strict=True)
+            for received in (
+                encode_in_parts(replace(piece[-1].block, signals=signals)) if piece[1:] else piece
             )
-        for offset_s in range(start_s, after.offset_s, piece_s):
-            lost = Signals.missing(after.channels, offset_s, min(piece_s, after.offset_s - offset_s))
-            progress = self._process(progress, lost, final=False)
-        return progress
+        ]
+        outcome = self._cross_gap(outcome, stretches[0])
+        return self._process(outcome, stretches, blocks, final=blocks[-1].block.last)
 
-    def _process(self, progress: Progress, signals: Signals, final: bool) -> Progress:
-        state, profile = progress.state, self.profile
-        validity, validated = validate(state.validity, signals, profile)
+    def _cross_gap(self, outcome: Outcome, after: Signals) -> Outcome:
+        state, channels = outcome.progress.state, after.channels
+        samples_a_second = sum(group.rate_hz * len(group.names) for group in channels.groups)
+        piece_s = max(1, min(MAX_BLOCK_S, int(MAX_BLOCK_SAMPLES / samples_a_second)))
+        if after.offset_s - state.analysed_s > MOST_BRIDGING_PIECES * piece_s:
+            outcome = self._process(outcome, [Signals.missing(channels, state.analysed_s, 1)], final=True)
+            return replace(
+                outcome, progress=Progress(RecordingState(state.info, channels.id, after.offset_s))
+            )
+        for offset_s in range(state.analysed_s, after.offset_s, piece_s):
+            lost = Signals.missing(channels, offset_s, min(piece_s, after.offset_s - offset_s))
+            outcome = self._process(outcome, [lost])
+        return outcome
+
+    def _process(
+        self,
+        outcome: Outcome,
+        stretches: Sequence[Signals],
+        blocks: Sequence[Received] = (),
+        final: bool = False,
+    ) -> Outcome:
+        state, held, profile = outcome.progress.state, (*outcome.progress.held, *blocks), self.profile
+        validity, validated = validate_in_turn(state.validity, stretches, profile)
         # Findings read measured values only: a quantity filled in from fuel flow would hide a leak.
         analysis, reports = analyse(state.analysis, validated.signals, state.info, profile, self.fuel, final)
         repair, repaired = self.repairer.repair(
-            state.repair, progress.held, validated, profile, final, self.room_bytes
+            state.repair, held, validated, profile, final, self.room_bytes
         )
-        return Progress(
-            replace(state, analysed_s=signals.end_s, validity=validity, analysis=analysis, repair=repair),
-            progress.held[len(repaired) :],
-            (*progress.reports, *reports),
-            (*progress.repaired, *repaired),
+        state = replace(
+            state, analysed_s=validated.signals.end_s, validity=validity, analysis=analysis, repair=repair
+        )
+        return Outcome(
+            Progress(state, held[len(repaired) :]),
+            (*outcome.reports, *reports),
+            (*outcome.repaired, *repaired),
         )
 
 
-def _from(offset_s: int, block: Block) -> Received:
-    """The new part of a block that overlaps the one before."""
-    rest = replace(block, signals=block.signals.cut(offset_s, MAX_BLOCK_S))
-    return Received(rest, encode_block(rest))
+def _split(progress: Progress) -> tuple[Progress, Sequence[Received]]:
+    """Takes off the held blocks that have not been analysed."""
+    count = sum(received.block.signals.offset_s < progress.state.analysed_s for received in progress.held)
+    return Progress(progress.state, progress.held[:count]), progress.held[count:]
+
+
+def _gathered(run: Sequence[Received]) -> list[list[Received]]:
+    """In pieces that are just enough to analyse, though the last may not be."""
+    pieces: list[list[Received]] = []
+    for received in run:
+        if not pieces or _is_enough(pieces[-1]):
+            pieces.append([])
+        pieces[-1].append(received)
+    return pieces
+
+
+def _is_enough(piece: Sequence[Received]) -> bool:
+    first, last = piece[0].block, piece[-1].block
+    return last.last or last.signals.end_s - first.signals.offset_s >= GATHER_S

@@ -16,7 +16,7 @@ from models.repair.paper import paper_estimator
 from models.repair.showcase import example_from
 from models.repair.window import Window, valid_part
 from schemas.arrays import Counts
-from schemas.codec import Received
+from schemas.codec import Received, unbroken_runs
 from schemas.profile import Profile
 from schemas.repair_examples import EXAMPLES_PER_TAIL, RepairExample
 from schemas.repaired import RepairedBlock
@@ -132,7 +132,7 @@ class Repairer:
             return []
         info, memory = blocks[0].block.info, self._memory_of(window.timeline.channels)
         evidence, repaired = Evidence(window.timeline, memory), []
-        for unbroken in _unbroken(blocks):
+        for unbroken in unbroken_runs(blocks):
             raw = Signals.join([received.block.signals for received in unbroken])
             self._pacer.earn(raw.duration_s)
             filled = window.fill(raw, marks, evidence, self._estimator)
@@ -180,7 +180,9 @@ def _caught_up(
         or not _can_go_on(window, first, new_s)
     ):
         window = Window(first.channels, profile, first.offset_s)
-        for unbroken in _unbroken([received for received in held if received.block.signals.offset_s < new_s]):
+        for unbroken in unbroken_runs(
+            [received for received in held if received.block.signals.offset_s < new_s]
+        ):
             window.take(
                 valid_part(Signals.join([received.block.signals for received in unbroken]), marks), marks[:0]
             )
@@ -195,17 +197,6 @@ def _can_go_on(window: Window, first_held: Signals, new_s: int) -> bool:
         window.timeline.end_s == new_s
         or new_s - PAGE_S < window.timeline.end_s < first_held.offset_s == new_s
     )
-
-
-def _unbroken(blocks: Sequence[Received]) -> list[list[Received]]:
-    """Runs of blocks with none lost between them."""
-    runs: list[list[Received]] = []
-    for received in blocks:
-        if runs and runs[-1][-1].block.signals.end_s == received.block.signals.offset_s:
-            runs[-1].append(received)
-        else:
-            runs.append([received])
-    return runs
 
 
 def _reaching(marks: Counts, blocks: Sequence[Received]) -> Counts:

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
+from models.flight.analysis import analyse
 from models.simulation.faults import TankLeak
 from models.simulation.flights import simulate_flight
 from schemas.codec import Received, encode_block, encode_recording
@@ -25,6 +26,7 @@ from schemas.repaired import decode_repaired
 from schemas.settings import Settings
 from schemas.signals import Channel, Signals
 from streams.profiles import Profiles
+from streams.steps import flight as flight_module
 from streams.steps import recordings as recordings_module
 from streams.steps.pipeline import Pipeline
 from streams.store.database import Store
@@ -46,11 +48,13 @@ def leaking(profiles):
 def process(profiles, tmp_path_factory):
     """Runs messages through a pipeline, restarting it before the numbered ones, and returns its store."""
 
-    def run(messages, restarts=(), store=None):
+    def run(messages, restarts=(), store=None, one_by_one=False):
         store = store or Store.open(tmp_path_factory.mktemp("store") / "store.db")
         pipeline = Pipeline(store, Settings(), profiles)
         run.repaired = []
         for number, message in enumerate(messages):
+            if number in restarts or one_by_one:
+                run.repaired += pipeline.recordings.catch_up()
             if number in restarts:
                 pipeline.checkpoint()
                 pipeline = Pipeline(store, Settings(), profiles)
@@ -58,6 +62,7 @@ def process(profiles, tmp_path_factory):
                 pipeline.recordings.withdraw(message)
             else:
                 run.repaired += pipeline.recordings.take(message)
+        run.repaired += pipeline.recordings.catch_up()
         pipeline.checkpoint()
         return store
 
@@ -105,6 +110,33 @@ def test_repeats_and_restarts_change_nothing(process, leaking, expected, seed):
     assert offsets == list(range(0, leaking.samples.duration_s, 256))
 
 
+@pytest.mark.parametrize("block_s", [5, 100, 512])
+def test_blocks_give_the_same_findings_at_once_as_one_by_one(process, leaking, block_s):
+    messages = [block for block in blocks(leaking, block_s) if not 900 < block.block.signals.offset_s < 1100]
+    assert results(process(messages)) == results(process(messages, one_by_one=True))
+
+
+def test_a_checkpoint_cannot_pass_over_queued_blocks(profiles, store, healthy):
+    pipeline = Pipeline(store, Settings(), profiles)
+    pipeline.recordings.take(blocks(healthy)[0])
+    with pytest.raises(RuntimeError, match="still queued"):
+        pipeline.checkpoint()
+
+
+def test_a_leak_is_found_though_a_later_block_of_its_batch_fails(process, leaking, expected, monkeypatch):
+    def fail_late(state, signals, *rest):
+        if signals.end_s > 4000:
+            raise ValueError("a fault of ours")
+        return analyse(state, signals, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(flight_module, "analyse", fail_late)
+        store = process(blocks(leaking))
+    assert [summary.status for summary in found(store, RecordingSummary)] == ["set_aside"]
+    assert "leak" in {fault.kind for fault in found(store, Fault)}
+    assert results(process(blocks(leaking), store=store)) == expected
+
+
 def test_a_finished_recording_leaves_no_state_behind(process, leaking, expected, either_store):
     process(blocks(leaking, 8), restarts=[101, 302], store=either_store)
     assert [each.id for each in results(either_store)] == [each.id for each in expected]
@@ -122,6 +154,7 @@ def test_recordings_pushed_out_of_memory_go_on_from_the_store(
     pipeline = Pipeline(store, Settings(), profiles)
     for block in blocks(leaking):
         pipeline.recordings.take(block)
+        pipeline.recordings.catch_up()
         pipeline.checkpoint()
     assert results(store) == expected
 
@@ -143,8 +176,8 @@ def test_frames_of_a_second_come_out_gathered_and_whole(process, healthy):
 def test_many_open_recordings_share_the_room_for_held_blocks(process, healthy, monkeypatch):
     first = blocks(healthy)[0]
     monkeypatch.setattr(recordings_module, "MOST_HELD_BYTES", round(3.5 * first.size_bytes))
-    process([blocks(healthy, recording=str(number))[0] for number in range(10)])
-    assert len(process.repaired) == 6
+    process([blocks(healthy, recording=str(number))[0] for number in range(10)], one_by_one=True)
+    assert len(process.repaired) == 7
 
 
 def test_a_lost_block_is_a_gap_and_not_a_leak(process, healthy):
@@ -178,6 +211,7 @@ def test_a_fuller_download_with_dead_gauges_does_not_overrule_a_leak(process, le
 def test_a_reprocessing_that_stops_short_leaves_the_earlier_results(process, profiles, leaking, expected):
     pipeline = Pipeline(process(blocks(leaking)), Settings(), profiles)
     pipeline.recordings.take(blocks(leaking, revision=1)[0])
+    pipeline.recordings.catch_up()
     pipeline.recordings.pause("N1", leaking.info.recording)
     pipeline.checkpoint()
     assert results(pipeline.store) == expected
