@@ -1,7 +1,9 @@
 """The entry point."""
 
 import gc
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -39,4 +41,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Events come in batches of small objects with no cycles, which the default would scan over and over.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows writes to a file or pipe in its code page, which lacks most of users' letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     qarwatch(prog_name="qarwatch")

@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -105,6 +108,14 @@ def test_an_empty_table_mentions_filters_only_if_one_was_given(qarwatch, table):
     qarwatch("run", table)
     assert qarwatch("show", "flights").stdout == "No flights.\n"
     assert "letter for letter" in qarwatch("show", "rates", "--fleet", "B737").stdout
+
+
+def test_results_are_utf_8_whatever_the_systems_code_page(qarwatch, home, table):
+    table.write_text(HEADER + FLOWN.replace("737", "波音"), encoding="utf-8")
+    qarwatch("run", table)
+    command = [sys.executable, "-m", "streams.cli", "show", "rates", "--csv", "--home", home]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "波音" in printed.decode()
 
 
 def test_a_misspelt_setting_is_named(qarwatch, home, table):
