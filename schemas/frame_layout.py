@@ -98,11 +98,10 @@ class Parameter(Schema):
         if bool(self.polynomial) + bool(self.segments) + bool(self.table) > 1:
             raise ValueError("give only one of polynomial, segments and table")
         samples = self.samples or (self.parts,)
-        if len({tuple(zip(shifts(parts), (p.width for p in parts), strict=True)) for parts in samples}) > 1:
+        shapes = {tuple(zip(shifts(parts), (p.width for p in parts), strict=True)) for parts in samples}
+        if len(shapes) > 1:
             raise ValueError("its samples are not made of the same bits")
-        if (
-            width := max(map(sum, zip(shifts(samples[0]), (p.width for p in samples[0]), strict=True)))
-        ) > MAX_JOINED_BITS:
+        if (width := max(shift + bits for shift, bits in shapes.pop())) > MAX_JOINED_BITS:
             raise ValueError(f"its parts join to {width} bits, and the most is {MAX_JOINED_BITS}")
         in_superframe = {part.frame is not None for parts in samples for part in parts}
         if True in in_superframe and (False in in_superframe or len(samples) > 1 or self.per_frame > 1):

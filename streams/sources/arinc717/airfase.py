@@ -22,10 +22,8 @@ def read_airfase(text: str) -> ImportedLayout:
     for line in text.splitlines():
         if line.startswith("PA11"):
             parameters.append(defaultdict(list))
-        # PA32 carries on where a PA31 line is full.
-        (parameters[-1] if line.startswith("PA") and parameters else heading)[
-            line[:4].replace("PA32", "PA31")
-        ].append(line)
+        records = parameters[-1] if line.startswith("PA") and parameters else heading
+        records[line[:4].replace("PA32", "PA31")].append(line)  # PA32 carries on where a PA31 line is full
     if not heading["DAT1"] or not heading["DAT1"][0][8:13].strip().isdecimal():
         raise Refusal("it has no DAT1 line with the words a second.")
     frame = FrameLayout(

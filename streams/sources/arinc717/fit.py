@@ -23,10 +23,9 @@ def sample_frames(track: Track) -> Frames:
     for stretch in stretches:
         stretch.cycle[-1] = UNKNOWN  # the next stretch does not follow on
     return Frames(
-        *(
-            np.concatenate(arrays, axis=-1)
-            for arrays in zip(*(vars(s).values() for s in stretches), strict=True)
-        )
+        np.concatenate([stretch.words for stretch in stretches], axis=1),
+        np.concatenate([stretch.recorded for stretch in stretches], axis=1),
+        np.concatenate([stretch.cycle for stretch in stretches]),
     )
 
 

@@ -48,20 +48,10 @@ def read_fields(body: Body, headings: Headings, delimiter: str, options: ReadOpt
     fields = Fields({}, {}, reduce(pc.and_, (pc.equal(column, "") for column in cells.values())).to_numpy())
     day_first = headings.mapping.day_first if options.day_first is None else options.day_first
     _read_time(fields, cells, body, day_first)
-    numeric = {
-        n: c for n, c in headings.columns.items() if n in _COUNTS | _AMOUNTS or CHAPTER_FIELD.fullmatch(n)
-    }
-    whole = [column for name, column in numeric.items() if name.partition("_")[0] in _COUNTS]
-    titles = {column: headings.texts[column] for column in numeric.values()}
-    numbers = read_numbers(body, titles, delimiter, options.decimal_comma, whole)
-    for name, column in numeric.items():
-        values, unreadable = numbers[column].values, numbers[column].unreadable
-        if name in _MINUTES_IN and unreadable.any():
-            values = np.where(unreadable, _duration_minutes(cells[name]) / _MINUTES_IN[name], values)
-        _keep(fields, name, values, unreadable & np.isnan(values), cells[name], "a number")
+    _read_amounts(fields, cells, body, headings, delimiter, options.decimal_comma)
     kinds = {keyword(word): kind for word, kind in {**_KIND_SPELLINGS, **headings.mapping.kinds}.items()}
-    for name in cells.keys() - numeric.keys() - {"time", "date", "month", "year"}:
-        text = _tidy(cells[name], is_prose=name == "text")
+    for name in cells.keys() - fields.values.keys() - {"date", "month", "year"}:
+        text = _tidy(cells[name], _plain_prose) if name == "text" else _tidy_codes(cells[name])
         if name == "kind":
             text = respelt(text, lambda word: kinds.get(keyword(word), keyword(word) or word))
         elif name == "ata":
@@ -98,6 +88,22 @@ def _read_time(fields: Fields, cells: Cells, body: Body, day_first: bool | None)
     _keep(fields, "time", utc_s, np.isnan(utc_s) & pc.not_equal(text, "").to_numpy(), text, "a possible date")
 
 
+def _read_amounts(
+    fields: Fields, cells: Cells, body: Body, headings: Headings, delimiter: str, decimal_comma: bool | None
+) -> None:
+    numeric = {
+        n: c for n, c in headings.columns.items() if n in _COUNTS | _AMOUNTS or CHAPTER_FIELD.fullmatch(n)
+    }
+    whole = [column for name, column in numeric.items() if name.partition("_")[0] in _COUNTS]
+    titles = {column: headings.texts[column] for column in numeric.values()}
+    numbers = read_numbers(body, titles, delimiter, decimal_comma, whole)
+    for name, column in numeric.items():
+        values, unreadable = numbers[column].values, numbers[column].unreadable
+        if name in _MINUTES_IN and unreadable.any():
+            values = np.where(unreadable, _duration_minutes(cells[name]) / _MINUTES_IN[name], values)
+        _keep(fields, name, values, unreadable & np.isnan(values), cells[name], "a number")
+
+
 def _keep(fields: Fields, name: str, values: Any, unreadable: Any, cells: pa.ChunkedArray, what: str) -> None:
     fields.values[name] = pa.chunked_array([pa.array(values, from_pandas=True)])
     positions = np.flatnonzero(unreadable)
@@ -115,23 +121,28 @@ def _duration_minutes(cells: pa.ChunkedArray) -> Any:
     return hours * 60 + minutes + seconds / 60
 
 
-def _tidy(cells: pa.ChunkedArray, is_prose: bool) -> pa.ChunkedArray:
+def _tidy(cells: pa.ChunkedArray, plain: Callable[[str], str]) -> pa.ChunkedArray:
     if pc.any(pc.invert(pc.ascii_is_printable(pc.utf8_rpad(cells, 1)))).as_py():
-        cells = respelt(cells, lambda text: _plain_text(text, is_prose))
+        cells = respelt(cells, plain)
     if pc.any(pc.starts_with(cells, "'")).as_py():
         cells = respelt(cells, as_written)
-    if not is_prose and pc.any(pc.ends_with(cells, ".0")).as_py():
-        cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")  # a code that passed through a float
     return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
-def _plain_text(text: str, is_prose: bool) -> str:
+def _tidy_codes(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    codes = _tidy(cells, _plain_code)
+    if pc.any(pc.ends_with(codes, ".0")).as_py():
+        return pc.replace_substring_regex(codes, r"^(\d+)\.0$", r"\1")  # a code that passed through a float
+    return codes
+
+
+def _plain_prose(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text.replace("\x00", "").replace("\u00a0", " "))
-    return (
-        unicodedata.normalize("NFC", text)
-        if is_prose
-        else " ".join(unicodedata.normalize("NFKC", text).split())
-    )
+    return unicodedata.normalize("NFC", text)
+
+
+def _plain_code(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text.replace("\x00", "")).split())
 
 
 def _ata(text: str) -> str | None:

@@ -61,8 +61,7 @@ class DelimitedSheet:
 
     def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
         # Arrow is many times faster than the csv module, but takes only rows of one length.
-        table = self._numbers(first_row, width, numeric) if numeric else None
-        if table is not None:
+        if numeric and (table := self._numbers(first_row, width, numeric)) is not None:
             return self._even_body(table, first_row, width)
         table = self._texts(first_row, width)
         body = (

@@ -14,7 +14,7 @@ from streams.sources.tables.header import Header, find_header, is_number
 from streams.sources.tables.numbers import NO_VALUE
 from streams.sources.tables.placing import place_columns
 from streams.sources.tables.plain import PlainTable
-from streams.sources.tables.repair_marks import without_marks
+from streams.sources.tables.repair_marks import without_fills, without_marks
 from streams.sources.tables.row_times import TimeColumns, find_time_columns, read_row_times
 from streams.sources.tables.samples import table_samples
 from streams.sources.tables.sheet import Body, Sheet, keyword, trimmed
@@ -47,7 +47,9 @@ def read_table_recording(
     times = read_row_times(body, timing, sheet.delimiter, options)
     rows = find_used_rows(body, times.elapsed_s, values.by_column.values(), options.rate_hz)
     _check_step(rows, header, timing)
-    values = without_marks(values, header.headings, measured_only)
+    if measured_only:
+        values = without_fills(values, header.headings)
+    values = without_marks(values, header.headings)
     channels, places = place_columns(header, values, rows, described)
     start = (
         None if times.utc_s is None else agreed_start(times.utc_s[rows.positions] - rows.timeline.times_s, 0)

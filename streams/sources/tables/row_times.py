@@ -78,27 +78,7 @@ def find_time_columns(
         if not named:
             raise Refusal(f"no column is headed {stated!r}. The first are {', '.join(headings[:8])}.")
     zones = [n for n, word in enumerate(keywords) if _ZONE_HEADING.fullmatch(word)]
-    ordered = [n for n in dict.fromkeys([*named, *range(len(headings))]) if n not in zones]
-    # Most columns are plain numbers, and need no closer look.
-    ordered = [
-        n
-        for n in ordered
-        if not all(map(_PLAIN.fullmatch, samples[n])) or "date" in keywords[n] or not samples[n]
-    ]
-    serials = [
-        n for n in ordered if _DATE_HEADING.search(keywords[n]) and _most_match(_SERIAL_DATE, samples[n])
-    ]
-    # A Garmin log has no time until its receiver finds one.
-    unseen = [n for n in ordered if not samples[n] and keywords[n].startswith("lcl_")]
-    clocks = [n for n in ordered if _most_match(_CLOCK, samples[n])]
-    clocks += [n for n in serials if not all(map(str.isdecimal, samples[n]))] + [
-        n for n in unseen if n in named
-    ]
-    dates = (
-        [n for n in ordered if _most_match(_DATE, samples[n])]
-        + serials
-        + [n for n in unseen if n not in named]
-    )
+    clocks, dates = _clocks_and_dates(keywords, samples, named, zones)
     clock = clocks[0] if clocks else None
     count = next((n for n in named if n not in clocks and n not in dates), None)
     if stated is None and count is not None and keywords[count] in {"t", "offset"} and count > 0:
@@ -110,6 +90,34 @@ def find_time_columns(
         date=clock if clock in dates else next(iter(dates), None),
         zone=zones[0] if zones and clock is not None else None,
     )
+
+
+def _clocks_and_dates(
+    keywords: Sequence[str], samples: Sequence[Sequence[str]], named: list[int], zones: list[int]
+) -> tuple[list[int], list[int]]:
+    """The columns that hold a time of day, and those that hold a date, the likeliest first."""
+
+    def needs_a_look(n: int) -> bool:
+        is_plain = samples[n] and all(map(_PLAIN.fullmatch, samples[n]))  # as most columns are
+        return n not in zones and ("date" in keywords[n] or not is_plain)
+
+    columns = list(filter(needs_a_look, dict.fromkeys([*named, *range(len(keywords))])))
+    serials = [
+        n for n in columns if _DATE_HEADING.search(keywords[n]) and _most_match(_SERIAL_DATE, samples[n])
+    ]
+    # A Garmin log has no time until its receiver finds one.
+    unseen = [n for n in columns if not samples[n] and keywords[n].startswith("lcl_")]
+    clocks = [
+        *(n for n in columns if _most_match(_CLOCK, samples[n])),
+        *(n for n in serials if not all(map(str.isdecimal, samples[n]))),
+        *(n for n in unseen if n in named),
+    ]
+    dates = [
+        *(n for n in columns if _most_match(_DATE, samples[n])),
+        *serials,
+        *(n for n in unseen if n not in named),
+    ]
+    return clocks, dates
 
 
 def read_row_times(body: Body, columns: TimeColumns, delimiter: str, options: ReadOptions) -> RowTimes:
@@ -143,16 +151,15 @@ def _read_count(counts: Series, stated_unit_s: float | None) -> RowTimes:
     if 2e4 < typical < 8e4 and steps.any() and np.median(np.abs(steps)) < _LONGEST_STEP_IN_DAYS:
         utc_s = (SPREADSHEET_EPOCH_S + counts * DAY_S).round(3)
         return RowTimes(utc_s, utc_s)
-    if (
-        (steps > 40).any()
-        and known.max() < 240_000
-        and (known % 100 < 60).all()
-        and (known % 10_000 < 6000).all()
-    ):
-        return RowTimes(
-            _across_midnight(counts // 10_000 * 3600 + counts // 100 % 100 * 60 + counts % 100)
-        )  # hhmmss
+    if _is_hhmmss(known):
+        return RowTimes(_across_midnight(counts // 10_000 * 3600 + counts // 100 % 100 * 60 + counts % 100))
     return RowTimes(counts)
+
+
+def _is_hhmmss(counts: Series) -> bool:
+    """A clock without its colons leaps from 59 to 100."""
+    is_possible = (counts < 240_000) & (counts % 100 < 60) & (counts % 10_000 < 6000)
+    return bool(is_possible.all() and (np.diff(counts) > 40).any())
 
 
 def _read_clock(body: Body, columns: TimeColumns, day_first: bool | None) -> RowTimes:

@@ -44,6 +44,5 @@ def _copy(members: Sequence[Sequence[PlacedChannel]], signals: Signals) -> None:
 def _places(samples: Counts, wanted: range) -> tuple[slice, slice | Counts]:
     """Which values fall in the wanted samples, and where."""
     source = slice(*np.searchsorted(samples, [wanted.start, wanted.stop]).tolist())
-    return source, slice(None) if source.stop - source.start == len(wanted) else samples[
-        source
-    ] - wanted.start
+    has_all = source.stop - source.start == len(wanted)
+    return source, slice(None) if has_all else samples[source] - wanted.start
