@@ -1,6 +1,7 @@
 """Input that was refused, as sent on `dead-letters`."""
 
 import hashlib
+from pathlib import PureWindowsPath
 from typing import Literal, Self
 
 from schemas.base import Finding, Schema
@@ -18,10 +19,14 @@ class DeadLetter(Finding):
 
     @classmethod
     def of(cls, origin: str, reason: str) -> Self:
-        """The same refusal of the same input is one letter, however often it is met."""
+        """The same refusal of the same input is one letter, however often it is met.
+
+        A whole file, named by its full path, has one letter whatever the reason. An empty reason withdraws it.
+        """
         origin, reason = _printable(origin), _printable(reason[:_MAX_REASON_CHARS])
-        digest = hashlib.sha256(f"{origin}\n{reason}".encode()).hexdigest()
-        return cls(id=digest[:16], origin=origin, reason=reason)
+        is_file = bool(PureWindowsPath(origin).root)  # which takes either system's paths
+        digest = hashlib.sha256((origin if is_file else f"{origin}\n{reason}").encode()).hexdigest()
+        return cls(id=digest[:16], origin=origin, reason=reason, withdrawn=not reason)
 
 
 class Rejection(Schema):
@@ -30,6 +35,7 @@ class Rejection(Schema):
     kind: Literal["rejection"] = "rejection"
     origin: str
     reason: str
+    """Empty once the file has been read, which withdraws its letter."""
 
 
 def _printable(text: str) -> str:

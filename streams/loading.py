@@ -12,8 +12,10 @@ from schemas.errors import Refusal
 from schemas.events import FleetMessage, Replacement
 from schemas.frames import Recording, RecordingInfo, Withdrawal
 from streams.home import Home
+from streams.sources.identity import printable_path
 from streams.sources.options import ReadOptions
 from streams.sources.reading import EventTable, read_file
+from streams.sources.refusals import FileRefusal
 
 _REJECTS_KEPT = 10
 
@@ -78,7 +80,7 @@ class Loader:
         self, path: Path, destination: Destination, on_progress: Callable[[Loaded], None] | None = None
     ) -> Loaded:
         """A file that cannot be read is noted and not raised, so that the others still go through."""
-        loaded = Loaded(path)
+        loaded, reason = Loaded(path), ""
         try:
             read = read_file(path, self.options, self.home)
             loaded.warnings = read.account.warnings
@@ -90,10 +92,12 @@ class Loader:
                 if on_progress:
                     on_progress(loaded)
         except Refusal as refusal:
-            named = str(refusal).startswith((str(path), path.name))
-            loaded.refusal = str(refusal) if named else f"{path}: {refusal}"
-            if path.exists():
-                destination.reject(DeadLetter.of(str(path), str(refusal).removeprefix(f"{path}: ")))
+            name = f"{printable_path(path)}: "
+            loaded.refusal = str(refusal) if isinstance(refusal, FileRefusal) else f"{name}{refusal}"
+            reason = loaded.refusal.removeprefix(name)
+        if path.exists():
+            # With no reason this withdraws an earlier refusal, of which a feed cannot know.
+            destination.reject(DeadLetter.of(str(path.resolve()), reason))
         return loaded
 
     def _recording(self, recording: Recording, destination: Destination, loaded: Loaded) -> Iterator[None]:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 
@@ -47,6 +48,22 @@ def test_a_bad_file_is_refused_by_name_and_the_others_go_through(qarwatch, shown
     assert "absent.csv" in result.stderr
     assert delays(shown) == [2]
     assert [letter["origin"] for letter in shown("rejects")] == [str(tmp_path / "broken.mat")]
+
+
+def test_a_refused_file_is_listed_with_its_latest_reason_until_it_is_read(qarwatch, shown, table, tmp_path):
+    mended = table.read_text()
+    (tmp_path / "other.csv").write_text("")
+    for content in ("", HEADER):
+        table.write_text(content)
+        with chdir(tmp_path):
+            qarwatch("run", table.name, "other.csv", status=1)
+    assert {letter["origin"]: letter["reason"] for letter in shown("rejects")} == {
+        str(table): "there are no rows below the headings.",
+        str(tmp_path / "other.csv"): "the file is empty.",
+    }
+    table.write_text(mended)
+    qarwatch("run", table)
+    assert [letter["origin"] for letter in shown("rejects")] == [str(tmp_path / "other.csv")]
 
 
 def test_a_corrected_export_replaces_the_earlier_load(qarwatch, shown, table):
