@@ -73,8 +73,13 @@ class Scores:
                 try_case(case, profile, self.settings, own_seed) for case in cases_for(profile, own_seed)
             ]
         recording = simulate_flight(profile, faults=next(cases_for(profile, seed)).faults, seed=seed)
-        first, *others = (analyse_recording(recording, profile, self.settings, s) for s in BLOCK_LENGTHS_S)
+        first, *others = (self._flagged(recording, profile, block_s) for block_s in BLOCK_LENGTHS_S)
         self.same_at_any_block_length.append(all(other == first for other in others))
+
+    def _flagged(self, recording: Recording, profile: Profile, block_s: int) -> list[tuple[str, str, int]]:
+        """Not the figures, whose last digit moves when validity holds a block's last samples in doubt."""
+        reports = analyse_recording(recording, profile, self.settings, block_s)
+        return [(fault.kind, fault.place, fault.detected_s) for report in reports for fault in report.faults]
 
     def healthy_rows(self) -> list[HealthyRow]:
         groups = dict(self.healthy)
@@ -115,4 +120,7 @@ def print_scores(scores: Scores, data: str) -> None:
         )
     if same := scores.same_at_any_block_length:
         lengths = f"{min(BLOCK_LENGTHS_S)} to {max(BLOCK_LENGTHS_S):,} s"
-        print(f"The same findings with blocks of {lengths}: {sum(same)} of {len(same)} leaking flights.")
+        print(
+            f"The same kind, place and time of detection with blocks of {lengths}: "
+            f"{sum(same)} of {len(same)} leaking flights."
+        )

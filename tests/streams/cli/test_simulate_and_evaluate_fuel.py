@@ -23,6 +23,7 @@ def test_evaluate_scores_simulated_flights_beside_the_crew_rule(qarwatch):
     assert fastest["median_lost_kg"] < fastest["crew_median_lost_kg"]
     assert scores["healthy"][0]["checked_h"] >= 2
     assert all(row["right"] == row["trials"] for row in scores["confusion"])
+    assert scores["same_at_any_block_length"] == [True]
 
 
 def test_evaluate_goes_on_past_a_file_that_it_cannot_read(qarwatch, shared_data, tmp_path):
