@@ -44,7 +44,7 @@ class Scores:
         recording: Recording = read_recording(path, options, home)
         profile = home.profiles.pick(recording.samples.channels, recording.info.profile)
         if profile is None:
-            raise Refusal(f"{path}: no profile matches its channels. `qarwatch inspect` drafts one.")
+            raise Refusal(f"{path}: no profile matches its channels. `qarwatch inspect --draft` drafts one.")
         recording = only_profile_channels(recording, profile)
         trial = try_healthy(recording, profile, self.settings)
         self.healthy.setdefault("your recordings", []).append(trial)

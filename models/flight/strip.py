@@ -1,8 +1,9 @@
 """Every channel of a stretch end to end in one array, so that a check costs the same for any number of rates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +21,16 @@ def spans(starts: Counts, lengths: Counts) -> Counts:
     return indices
 
 
+class Changes(NamedTuple):
+    """Where a strip's samples differ from the ones before. Most do not, so the checks look only here."""
+
+    positions: Counts
+    """They include each channel's start, its last sample of the lead, and the strip's length."""
+    sizes: Samples
+    firsts: Counts
+    """Where each channel's changes start, with their number at the end."""
+
+
 @dataclass(frozen=True, eq=False)
 class Strip:
     values: Samples
@@ -35,18 +46,23 @@ class Strip:
     """Views of `values` in the stretch's own shapes."""
 
     @classmethod
-    def of(cls, signals: Signals, lead: Samples) -> Self:
-        groups, counts = signals.channels.groups, tuple(matrix.shape[1] for matrix in signals.matrices)
-        starts, widths, group_numbers, rates_hz, phases_s = _layout(signals.channels, counts)
+    def of(cls, stretches: Sequence[Signals], lead: Samples) -> Self:
+        """`stretches` follow each other with no gap."""
+        channels, by_group = (
+            stretches[0].channels,
+            [*zip(*(each.matrices for each in stretches), strict=True)],
+        )
+        counts = tuple(sum(matrix.shape[1] for matrix in parts) for parts in by_group)
+        starts, widths, group_numbers, rates_hz, phases_s = _layout(channels, counts)
         values, matrices, row = np.empty(starts[-1], np.float32), [], 0
-        for matrix in signals.matrices:
-            first, row = row, row + len(matrix)
-            part = values[starts[first] : starts[row]].reshape(len(matrix), -1)
-            np.concatenate([lead[first:row], matrix], axis=1, out=part)
-            matrices.append(part[:, LEAD:])
-        firsts = np.array([group.index_at(signals.offset_s) - LEAD for group in groups])[group_numbers]
+        for parts in by_group:
+            first, row = row, row + len(parts[0])
+            rows = values[starts[first] : starts[row]].reshape(row - first, -1)
+            np.concatenate([lead[first:row], *parts], axis=1, out=rows)
+            matrices.append(rows[:, LEAD:])
+        firsts = np.array([group.index_at(stretches[0].offset_s) - LEAD for group in channels.groups])
         causes = np.zeros(len(values), np.uint8)
-        return cls(values, causes, starts, widths, firsts, rates_hz, phases_s, tuple(matrices))
+        return cls(values, causes, starts, widths, firsts[group_numbers], rates_hz, phases_s, tuple(matrices))
 
     def part(self, channel: int) -> slice:
         return slice(self.starts[channel], self.starts[channel + 1])
@@ -74,11 +90,17 @@ class Strip:
         self.condemn(spans(firsts, lengths), causes.repeat(lengths))
 
     def steps(self) -> Samples:
-        """How far each sample is from the one before it. NaN beside a lost sample."""
-        steps = np.empty_like(self.values)
-        np.subtract(self.values[1:], self.values[:-1], out=steps[1:])
-        steps[self.starts[:-1]] = np.nan
+        """How far each sample is from the one before it. NaN beside a lost sample, and one more at the end."""
+        steps = np.empty(len(self.values) + 1, np.float32)
+        np.subtract(self.values[1:], self.values[:-1], out=steps[1:-1])
+        steps[self.starts] = np.nan
         return np.abs(steps, out=steps)
+
+    def changes(self, steps: Samples) -> Changes:
+        differs = steps != 0
+        differs[self.starts[:-1] + (LEAD - 1)] = True
+        positions = differs.nonzero()[0]
+        return Changes(positions, steps.take(positions[:-1]), positions.searchsorted(self.starts))
 
     def last_samples(self) -> Samples:
         """The next stretch's lead."""

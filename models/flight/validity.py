@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from models.flight.hints import hints_for
-from models.flight.strip import LEAD, Strip
+from models.flight.strip import LEAD, Changes, Strip
 from models.flight.validity_frozen import Habits, find_frozen
 from models.flight.validity_spikes import find_spikes
 from models.flight.validity_stand_ins import condemn_stand_ins
@@ -64,12 +64,14 @@ def validate(
     """Takes a recording's stretches in order, with no gap between them."""
     hints = hints_for(signals.channels, profile)
     seen = state.seen or Seen.nothing(len(signals.channels.places))
-    strip = Strip.of(signals, seen.lead)
+    strip = Strip.of([signals], seen.lead)
     stand_ins = condemn_stand_ins(strip, hints, seen.resolutions, seen.habits.peak, seen.stand_ins)
     lead, steps = strip.last_samples(), strip.steps()
-    resolutions = np.fmin(seen.resolutions, np.maximum(_smallest_steps(steps, strip.starts), _ROUNDING_NOISE))
-    spikes, doubtful = find_spikes(strip, steps, np.where(hints.discrete, np.float32(np.inf), resolutions))
-    freezes = find_frozen(strip, steps, resolutions, hints.may_rest, seen.habits)
+    changes = strip.changes(steps)
+    resolutions = np.fmin(seen.resolutions, np.maximum(_smallest_steps(changes), _ROUNDING_NOISE))
+    floors = np.where(hints.discrete, np.float32(np.inf), resolutions)
+    spikes, doubtful = find_spikes(strip, steps, changes, floors)
+    freezes = find_frozen(strip, steps, changes, resolutions, hints.may_rest, seen.habits)
     strip.condemn(spikes, Cause.SPIKE)
     strip.values[doubtful] = strip.values[freezes.plain] = np.nan
     valid = Signals(signals.channels, signals.offset_s, signals.duration_s, strip.matrices)
@@ -90,7 +92,7 @@ def validate_in_turn(
     return state, Validated(Signals.join([part.signals for part in parts]), marks, parts[-1].settled_s)
 
 
-def _smallest_steps(steps: Samples, starts: Counts) -> Samples:
+def _smallest_steps(changes: Changes) -> Samples:
     # The bits of positive floats sort as integers do, with NaN last. Less one, zero comes after even that.
-    smallest = np.minimum.reduceat(steps.view(np.uint32) - np.uint32(1), starts[:-1])
+    smallest = np.minimum.reduceat(changes.sizes.view(np.uint32) - np.uint32(1), changes.firsts[:-1])
     return (smallest + np.uint32(1)).view(np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.flight.strip import LEAD, Strip
+from models.flight.strip import LEAD, Changes, Strip
 from schemas.arrays import Counts, Mask, Samples
 from schemas.losses import Cause
 
@@ -59,13 +59,11 @@ class _Rests(NamedTuple):
 
 
 def find_frozen(
-    strip: Strip, steps: Samples, resolutions: Samples, may_rest: Mask, before: Habits
+    strip: Strip, steps: Samples, changes: Changes, resolutions: Samples, may_rest: Mask, before: Habits
 ) -> Freezes:
     fresh, ends = strip.starts[:-1] + LEAD, strip.starts[1:]
-    opens = np.append(steps != 0, True)
-    opens[fresh - 1] = True
-    edges = opens.nonzero()[0]
-    first_runs, last_runs = edges.searchsorted(fresh - 1), edges.searchsorted(ends) - 1
+    edges = changes.positions
+    first_runs, last_runs = edges.searchsorted(fresh - 1), changes.firsts[1:] - 1
     lengths = edges[1:] - edges[:-1]
     lengths[first_runs] += np.maximum(before.current - 1, 0).astype(np.int64)
 
@@ -77,7 +75,9 @@ def find_frozen(
     rests = _Rests(channels, edges[runs + 1] - lengths[runs], edges[runs + 1])
     spans, values = lengths[runs], strip.values[edges[runs]]
 
-    blanks = np.diff(np.isnan(strip.values).nonzero()[0].searchsorted([fresh, ends]), axis=0)[0]
+    beside_blanks = edges[np.isnan(changes.sizes).nonzero()[0]]
+    blank_at = beside_blanks[np.isnan(strip.values[beside_blanks])]
+    blanks = blank_at.searchsorted(ends) - blank_at.searchsorted(fresh)
     at_rest = np.bincount(channels, rests.stops - np.maximum(rests.starts, fresh[channels]), len(fresh))
     busy = before.busy + (ends - fresh - blanks - at_rest)
     moves = before.moves + np.maximum(last_runs - first_runs - blanks, 0)
@@ -86,16 +86,16 @@ def find_frozen(
     steady &= moves * strip.rates_hz >= _STEADY_MOVES_PER_S * busy
     lively = (busy >= _LIVELY_FOR_S * strip.rates_hz) & (moves * strip.rates_hz >= _LIVELY_MOVES_PER_S * busy)
     lively &= steady
-    parked = (values % _ROUND == 0) | (abs(values) < _IDLE_SHARE * peak[channels])
+    is_round = np.rint(values / _ROUND) * _ROUND == values
+    parked = is_round | (abs(values) < _IDLE_SHARE * peak[channels])
     over = rests.stops < ends[channels]
 
-    suspect = (steady & ~may_rest)[channels] & (values % _ROUND != 0)
-    caught_up = (
-        suspect & over & (steps.take(rests.stops, mode="clip") > _CATCH_UP_FACTOR * resolutions[channels])
-    )
+    suspect = (steady & ~may_rest)[channels] & ~is_round
+    leaps = steps[rests.stops]
+    caught_up = suspect & over & (leaps > _CATCH_UP_FACTOR * resolutions[channels])
     caught_up &= 2 * spans > before.longest[channels]
     # A command can stop dead after a fast move, and then go on more gently.
-    caught_up &= ~(steps.take(rests.stops, mode="clip") < steps[edges[runs]])
+    caught_up &= ~(leaps < steps[edges[runs]])
     for rest in caught_up.nonzero()[0]:
         stop = int(rests.stops[rest])
         caught_up[rest] = _catches_up(steps[stop : ends[channels[rest]]]) and _others_move(
@@ -133,7 +133,7 @@ def find_frozen(
 def _catches_up(steps: Samples) -> bool:
     """A setting leaps too, but then rests again. A sensor leaps and goes on moving."""
     after = steps[1 : 1 + _CATCH_UP_SAMPLES]
-    return bool(np.count_nonzero(after > 0) >= 2 and steps[0] > _CATCH_UP_FACTOR * np.nanmax(after))
+    return bool(np.count_nonzero(after > 0) >= 2 and steps[0] > _CATCH_UP_FACTOR * np.fmax.reduce(after))
 
 
 def _others_move(strip: Strip, rests: _Rests, rest: int, position: int, lively: Mask) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.flight.strip import LEAD, Strip
+from models.flight.strip import LEAD, Changes, Strip
 from schemas.arrays import Counts, Mask, Samples
 
 _LONGEST, _BEFORE, _AFTER = 3, 5, 3  # samples; with the return they fit in the strip's lead
@@ -20,14 +20,16 @@ def is_wrap(steps: NDArray[np.floating]) -> Mask:
     return wraps
 
 
-def find_spikes(strip: Strip, steps: Samples, floors: Samples) -> tuple[Counts, Counts]:
+def find_spikes(strip: Strip, steps: Samples, changes: Changes, floors: Samples) -> tuple[Counts, Counts]:
     """The positions of spikes, and of what may prove to be one when more samples come.
 
     `floors` is each channel's resolution, or infinity for a channel that moves in steps.
     """
-    means = np.add.reduceat(np.fmax(steps, 0), strip.starts[:-1]) / strip.widths
+    means = np.add.reduceat(np.fmax(changes.sizes, 0), changes.firsts[:-1]) / strip.widths
     least = np.maximum(_ABOVE_RESOLUTION * floors, _ABOVE_MEAN * means, dtype=np.float32)
-    leaps = (steps > least.repeat(strip.widths)).nonzero()[0]
+    leaps = changes.positions[
+        (changes.sizes > least.repeat(changes.firsts[1:] - changes.firsts[:-1])).nonzero()[0]
+    ]
     # Most leaps are part of a fast movement, which the step before gives away.
     leaps = leaps[~(steps[leaps - 1] * _ABOVE_NEIGHBOURS > steps[leaps]) & ~is_wrap(steps[leaps])]
     channels = strip.channels_at(leaps)
@@ -48,12 +50,12 @@ def find_spikes(strip: Strip, steps: Samples, floors: Samples) -> tuple[Counts, 
     stirred += (moves & (from_return > 0) & (from_return <= _AFTER)).sum(axis=1)
     # Another spike close by stirs two steps. A real jolt, such as a landing, rings on for longer.
     likely = (stirred <= 2) & (lengths > 0) & (lengths <= _LONGEST) & (returns | (lengths == room))
-    back_at = -1
-    for leap in likely.nonzero()[0].tolist():
-        if leaps[leap] <= back_at:
+    back_at, backs_at = -1, (leaps + lengths - 1 + returns).tolist()
+    for leap, position in zip(likely.nonzero()[0].tolist(), leaps[likely].tolist(), strict=True):
+        if position <= back_at:
             likely[leap] = False  # the way back from one spike is not the start of another
         else:
-            back_at = leaps[leap] + lengths[leap] - 1 + returns[leap]
+            back_at = backs_at[leap]
     # What ends well inside the lead was judged with the stretch before.
     likely &= leaps + lengths + _AFTER >= strip.starts[channels] + LEAD
     judged = lengths + _AFTER < room

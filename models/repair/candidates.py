@@ -1,6 +1,7 @@
 """Candidate models for a gap, each judged on pretended gaps that it was not fitted to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +25,7 @@ class Effort:
     centres: int
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(NamedTuple):
     model: GapLSSVM
     trust: float
     """How much of the model's departure from a straight line did best on the held-out examples."""
@@ -45,8 +45,9 @@ class Candidate:
         features = gap.evidence.features
         if gap.is_closed:
             followed = self.follow(features[gap.start - 1 : gap.stop + 1])
-            strays: Series = followed[1:-1] - followed[0] - gap.progress * (followed[-1] - followed[0])
-            return strays * self._belief(gap, abs(followed[-1] - followed[0]))
+            rise = followed[-1] - followed[0]
+            strays: Series = followed[1:-1] - followed[0] - gap.progress * rise
+            return strays * self._belief(gap, abs(rise))
         return self.follow(features[gap.start : gap.stop]) + (
             -self.follow(features[gap.ends]) if gap.ends else self.level
         )
@@ -61,7 +62,7 @@ class Candidate:
         return float(self.margin * (max(gap.length / self.length, 0.5) ** 0.5 if gap.ends else 1))
 
     def gains(self, channel_count: int) -> dict[int, float]:
-        slopes = zip(self.model.chosen_, self.model.linear_.tolist(), strict=True)
+        slopes = zip(self.model.chosen_.tolist(), self.model.linear_.tolist(), strict=True)
         return {
             feature: self.trust * slope for feature, slope in slopes if feature < channel_count and self.trust
         }
@@ -99,4 +100,6 @@ def _try(model: GapLSSVM, examples: Examples, gap: Gap) -> Candidate:
         level = weighted_quantile(
             inside[:, gap.channel] - _TRUSTS[best] * model.predict(inside), weights, 0.5
         )
-    return Candidate(model, _TRUSTS[best], losses[best] / losses[0], margin, examples.length, level)
+    return Candidate(
+        model, float(_TRUSTS[best]), float(losses[best] / losses[0]), margin, examples.length, level
+    )

@@ -1,8 +1,8 @@
 """One gap's values and band, from its candidate models."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _LEAST_ERROR_SHARE = 0.02
 _BAND_SCALE, _BAND_SCALE_FOR_FEW = 0.3, 1.7
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(NamedTuple):
     """A value and a margin for each of a gap's rows."""
 
     values: Series
@@ -29,7 +28,7 @@ class Estimate:
     method: Method
     error_share: float = 1.0
     """Its error on pretended gaps, as a share of a straight line's."""
-    gains: dict[int, float] = field(default_factory=dict)
+    gains: Mapping[int, float] = {}
     """How much it moves with other channels' values, by which their finer samples are passed on."""
     smooth: bool = True
     """False if there is nothing between its values."""

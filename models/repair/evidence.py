@@ -12,7 +12,7 @@ from schemas.arrays import Counts, Samples
 
 _SURVEYED_ROWS = 48
 _PROBED_ROWS = 20
-_MOST_LOST_SHARE = 0.3
+_MOST_LOST_SHARE, _LEAST_APPEAL = 0.3, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +25,14 @@ class Evidence:
         return features_of(self.timeline.values, self.memory.kinds)
 
     @cached_property
-    def inverse_spreads(self) -> Samples:
-        """One over how much each channel varies, or zero."""
+    def channel_weights(self) -> Samples:
+        """For a mean over the channels that vary, each in units of its own spread."""
         sources = (self.timeline.values, self.memory.values)
         rows = np.concatenate([values[:: 1 + len(values) // _SURVEYED_ROWS] for values in sources])
         means = rows.mean(axis=0)
         spreads = abs(rows - means).mean(axis=0)
         inverse: Samples = (spreads > 1e-5 * abs(means)) / (spreads + np.float32(1e-20))
-        return inverse
+        return inverse / np.float32(max(np.count_nonzero(inverse), 1))
 
 
 class Gap:
@@ -45,8 +45,11 @@ class Gap:
         self.has_left = left is not None
         self.ends = [row for row in (left, right) if row is not None]
         self.is_closed = len(self.ends) == 2
-        self.length = max([self.stop - 1, *self.ends]) - min([self.start, *self.ends])
+        self.first_row = self.start if left is None else left
+        self.length = (self.stop - 1 if right is None else right) - self.first_row
         """From end to end, or from the one end to the farthest row."""
+        self.end_values: list[float] = [evidence.timeline.values.item(row, channel) for row in self.ends]
+        self._stride = 1 + len(rows) // _PROBED_ROWS
 
     @cached_property
     def known(self) -> Counts:
@@ -57,10 +60,6 @@ class Gap:
     def remembered(self) -> Counts:
         """The memory's rows that have it."""
         return np.flatnonzero(self.evidence.memory.known[self.channel])
-
-    @cached_property
-    def end_values(self) -> list[float]:
-        return [float(self.evidence.timeline.values[row, self.channel]) for row in self.ends]
 
     @cached_property
     def progress(self) -> Samples:
@@ -75,11 +74,14 @@ class Gap:
 
     @cached_property
     def input_strays(self) -> Samples:
-        """How far every feature strays from its own line across this gap, at some of the rows."""
-        features, ends = self.evidence.features, self.ends or [self.start]
-        inside = features[self.start : self.stop : self._stride]
-        strays: Samples = inside - features[ends[0]]
-        strays -= self.progress[:: self._stride, None] * (features[ends[-1]] - features[ends[0]])
+        return self.strays_of(slice(None))
+
+    def strays_of(self, features: Counts | slice) -> Samples:
+        """How far these features stray from their own lines across this gap, at some of the rows."""
+        all_rows, ends = self.evidence.features, self.ends or [self.start]
+        left = all_rows[ends[0]][features]
+        strays: Samples = all_rows[self.start : self.stop : self._stride, features] - left
+        strays -= self.progress[:: self._stride, None] * (all_rows[ends[-1]][features] - left)
         return strays
 
     @cached_property
@@ -91,11 +93,21 @@ class Gap:
         appeal[self.channel] = 0
         return np.concatenate([appeal] * self.evidence.memory.kinds)
 
+    def has_inputs(self, features: Counts) -> bool:
+        """Whether these features miss little of this gap."""
+        known, rows = self.evidence.timeline.known, slice(self.first_row, self.first_row + self.length + 1)
+        # Nearly always they miss none, which is far cheaper to see.
+        whole = known[features % len(known), rows]
+        return bool(np.count_nonzero(whole) == whole.size or self.appeal[features].min() >= _LEAST_APPEAL)
+
+    @property
+    def middle(self) -> Samples:
+        """Every channel's value."""
+        values: Samples = self.evidence.timeline.values[(self.start + self.stop) // 2]
+        return values
+
     @property
     def conditions(self) -> Samples:
         """Every channel's value at the start, middle and end."""
-        return self.evidence.timeline.values[[self.start, (self.start + self.stop) // 2, self.stop - 1]]
-
-    @property
-    def _stride(self) -> int:
-        return 1 + (self.stop - self.start) // _PROBED_ROWS
+        values = self.evidence.timeline.values
+        return np.array([values[self.start], self.middle, values[self.stop - 1]])

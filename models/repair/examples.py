@@ -104,10 +104,10 @@ def _cut_at(gap: Gap, known: Counts, middles: Series, length: int) -> Cuts:
 def _likeness(gap: Gap, inside: Samples) -> Series:
     conditions = gap.conditions
     differences = inside[:, : conditions.shape[1]] - conditions[:, None]
-    weights = gap.evidence.inverse_spreads
+    weights = gap.evidence.channel_weights
     if not gap.ends:
         weights = weights * (gap.appeal[: len(weights)] > 0)  # a dead channel's zeros say nothing
     distances = (np.abs(differences, out=differences) @ weights).min(axis=0).astype(np.float64)
     rank = int(_ALIKE_SHARE * len(distances))
-    likeness: Series = (1 + np.square(distances / (np.partition(distances, rank)[rank] + 1e-6))) ** -2
+    likeness: Series = (1 + np.square(distances / (np.partition(distances, rank)[rank] + 1e-8))) ** -2
     return likeness + 1e-12

@@ -36,19 +36,29 @@ class Filled:
         order = np.concatenate([part.channels for part in parts]).argsort(kind="stable")
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts])[order] for f in fields(cls)))
 
-    def patches(self, signals: Signals) -> tuple[Patch, ...]:
-        """For the strip's stretch, or for any part of it."""
-        first_channels = np.cumsum([0, *map(len, signals.matrices)]).tolist()
+    def patches(self, stretches: Sequence[Signals]) -> list[tuple[Patch, ...]]:
+        """For each of the stretches that the strip was made of."""
+        groups, offsets_s = stretches[0].channels.groups, [each.offset_s for each in stretches]
+        first_channels = np.cumsum([0, *(len(group.names) for group in groups)])
         bounds = pairwise(self.channels.searchsorted(first_channels).tolist())
-        patches = []
-        for group, first, (start, stop) in zip(signals.channels.groups, first_channels, bounds, strict=False):
-            wanted, samples = group.indices(signals.offset_s, signals.duration_s), self.samples[start:stop]
-            lost = start + ((samples >= wanted.start) & (samples < wanted.stop)).nonzero()[0]
-            positions = (self.channels[lost] - first) * len(wanted) + (self.samples[lost] - wanted.start)
-            patches.append(
-                Patch(positions, self.causes[lost], self.methods[lost], self.values[lost], self.margins[lost])
+        by_group = []
+        for group, first_channel, (start, stop) in zip(groups, first_channels, bounds, strict=False):
+            firsts = np.array([group.index_at(time_s) for time_s in (*offsets_s, stretches[-1].end_s)])
+            owners = firsts.searchsorted(self.samples[start:stop], side="right") - 1
+            order = owners.argsort(kind="stable")
+            lost, owners = start + order, owners[order]
+            positions = (self.channels[lost] - first_channel) * (firsts[1:] - firsts[:-1])[owners]
+            positions += self.samples[lost] - firsts[owners]
+            columns = (
+                positions,
+                self.causes[lost],
+                self.methods[lost],
+                self.values[lost],
+                self.margins[lost],
             )
-        return tuple(patches)
+            cuts = pairwise(owners.searchsorted(np.arange(len(firsts))).tolist())
+            by_group.append([Patch(*[column[low:high] for column in columns]) for low, high in cuts])
+        return list(zip(*by_group, strict=True))
 
 
 @dataclass

@@ -56,7 +56,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
         strays, size = X.strays(X.features), abs(y) @ sample_weight
         exposure = np.square(wanted).mean(axis=0) * np.float32(_RIDGE)
         shares = reweighted(abs(y) + 0.6 * size, sample_weight)
-        self.chosen_, self.errors_ = [], y
+        self.chosen_, self.errors_ = np.zeros(0, np.int64), y
         self.linear_ = self.dual_ = np.zeros(0)
         # The first choice gives errors by which to weigh the examples for the second.
         for _ in range(2):
@@ -66,7 +66,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
             linear = strays[:, chosen].astype(np.float64)
             ridge = exposure[chosen].astype(np.float64)
             self.linear_, self.errors_ = fit_absolute(linear, y, sample_weight, shares, ridge)
-            self.chosen_, shares = chosen, reweighted(self.errors_, sample_weight)
+            self.chosen_, shares = np.array(chosen), reweighted(self.errors_, sample_weight)
             signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
             exposure = exposure * np.float32(min(1, float(abs(self.errors_) @ sample_weight / signal)))
         # How far each input may stray before the model is outside its experience.

@@ -1,6 +1,6 @@
 """What to put in a gap: a held value, a model's estimate kept within reason, or nothing."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
@@ -26,16 +26,16 @@ def judge(gap: Gap, estimator: Estimator) -> Estimate | None:
     readings = np.concatenate([nearby, *_surveyed(gap)])
     if not len(readings):
         return None
-    lowest, highest = float(readings.min()), float(readings.max())
-    switches = np.count_nonzero(nearby[1:] != nearby[:-1])
+    lowest, highest = readings.item(readings.argmin()), readings.item(readings.argmax())
     if lowest == highest:
         # A constant says nothing of a stretch much longer than it has been seen for.
         is_steady = gap.is_closed or (gap.ends and len(gap.known) + len(gap.remembered) >= gap.length / 2)
         return _held(gap, lowest) if is_steady else None
+    switches = np.count_nonzero(nearby[1:] != nearby[:-1])
     if gap.is_closed and gap.end_values[0] == gap.end_values[1] and 20 * switches * gap.length < len(nearby):
         return _held(gap, gap.end_values[0])  # it changes too seldom to have gone and come back
     found = estimator(gap) or _line(gap, highest - lowest)
-    if found is None or not np.isfinite(found.values @ found.margins):
+    if found is None or not math.isfinite(found.values @ found.margins):
         return None
     if switches < _MOST_SWITCHING * len(readings) or timeline.hints.discrete[gap.channel]:
         states = np.unique(readings)
@@ -46,12 +46,12 @@ def judge(gap: Gap, estimator: Estimator) -> Estimate | None:
     if timeline.periods[gap.channel]:
         return found
     if gap.is_closed and (resting := _resting_range(gap, found, highest - lowest)):
-        return replace(found, values=found.values.clip(*resting))
+        return found._replace(values=found.values.clip(*resting))
     # A model that has proved itself may be followed to where the channel has not been.
     room = (highest - lowest) * _BEYOND_RANGE if found.error_share > _SURE else np.inf
     floor = max(0 if lowest == 0 else lowest - room, timeline.hints.lowest[gap.channel])
     ceiling = min(highest + room, timeline.hints.highest[gap.channel])
-    return replace(found, values=np.minimum(np.maximum(found.values, floor), ceiling))
+    return found._replace(values=np.minimum(np.maximum(found.values, floor), ceiling))
 
 
 def _resting_range(gap: Gap, found: Estimate, whole_range: float) -> tuple[float, float] | None:
@@ -109,7 +109,7 @@ def _in_states(gap: Gap, found: Estimate, states: Samples) -> Estimate | None:
     """A discrete takes only values that it has been seen to take."""
     if found.error_share < _SURE:
         nearest = states[((states[1:] + states[:-1]) / 2).searchsorted(found.values)]
-        return replace(found, values=nearest.astype(np.float64), smooth=False)
+        return found._replace(values=nearest.astype(np.float64), smooth=False)
     if not gap.ends:
         return None
     # It switches once, at the moment that best fits the estimate.

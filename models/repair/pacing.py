@@ -2,7 +2,6 @@
 
 import math
 from collections import OrderedDict
-from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
@@ -56,7 +55,7 @@ class Pacer:
         candidates = fit_candidates(gap, _CAREFUL if careful else _QUICK)
         if candidates and gap.appeal.any():
             kept.append(
-                _Kept(min(candidates, key=lambda candidate: candidate.error_share), gap.conditions[1].copy())
+                _Kept(min(candidates, key=lambda candidate: candidate.error_share), gap.middle.copy())
             )
             del kept[:-_KEPT_PER_CHANNEL]
         return combine(gap, candidates, _CAREFUL.examples if careful or not gap.appeal.any() else 0)
@@ -67,25 +66,26 @@ def _suits(candidate: Candidate, gap: Gap) -> bool:
     model = candidate.model
     if gap.length > _LONGEST_REUSE * candidate.length and gap.ends:
         return False
-    if not model.chosen_:
+    if not (len(model.chosen_) and gap.has_inputs(model.chosen_)):
         return False
-    if gap.appeal[model.chosen_].min() < 0.5:
-        return False
-    return bool(not gap.ends or (abs(gap.input_strays[:, model.chosen_]).max(axis=0) <= model.reach_).all())
+    return not (gap.ends and np.count_nonzero(abs(gap.strays_of(model.chosen_)) > model.reach_))
 
 
 def _widened(candidate: Candidate, kept: list[_Kept], gap: Gap) -> Candidate:
     """Its band was found elsewhere, perhaps in calmer air than the channel's other models or this gap's ends."""
     usual = median(earlier.candidate.margin for earlier in kept)
     rise = abs(gap.end_values[-1] - gap.end_values[0]) if gap.ends else 0
-    return replace(candidate, margin=max(candidate.margin, usual, candidate.error_share * rise / 3))
+    return candidate._replace(margin=max(candidate.margin, usual, candidate.error_share * rise / 3))
 
 
 def _most_alike_first(kept: list[_Kept], gap: Gap) -> list[Candidate]:
     if len(kept) <= 1:
         return [earlier.candidate for earlier in kept]
-    weights = gap.evidence.inverse_spreads
-    distances = abs(np.array([earlier.conditions for earlier in kept]) - gap.conditions[1]) @ weights
-    distances = distances / max(np.count_nonzero(weights), 1)
-    distances += [0.2 * abs(math.log((gap.length + 1) / earlier.candidate.length)) for earlier in kept]
-    return [kept[number].candidate for number in distances.argsort(kind="stable").tolist()]
+    distances = (
+        abs(np.array([earlier.conditions for earlier in kept]) - gap.middle) @ gap.evidence.channel_weights
+    )
+    unlikeness = {
+        earlier.candidate.model: distance + 0.2 * abs(math.log((gap.length + 1) / earlier.candidate.length))
+        for earlier, distance in zip(kept, distances.tolist(), strict=True)
+    }
+    return sorted((earlier.candidate for earlier in kept), key=lambda candidate: unlikeness[candidate.model])

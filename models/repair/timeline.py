@@ -25,21 +25,13 @@ class Timeline:
         self.periods = hints.periods.copy()
         self.signed = np.zeros(count, np.bool_)
         """Whether a channel has been negative, which tells an angle's range."""
-        self._values = np.empty((0, count), np.float32)
-        self._known = np.empty((count, 0), np.bool_)
+        self._values = self.values = np.empty((0, count), np.float32)
+        """Seconds × channels. A hole holds a straight line, or the nearest reading if it has only one end."""
+        self._known = self.known = np.empty((count, 0), np.bool_)
+        """Channels × seconds."""
         self._first = 0
         self._last_known_s = np.full(count, -1, np.int64)
         self._latest = np.full(count, np.nan, np.float32)
-
-    @property
-    def values(self) -> Samples:
-        """Seconds × channels. A hole holds a straight line, or the nearest reading if it has only one end."""
-        return self._values[self._first : self._first + self.end_s - self.start_s]
-
-    @property
-    def known(self) -> Mask:
-        """Channels × seconds."""
-        return self._known[:, self._first : self._first + self.end_s - self.start_s]
 
     @property
     def size_bytes(self) -> int:
@@ -53,6 +45,7 @@ class Timeline:
         old_rows = self.end_s - self.start_s
         self.reserve(valid.duration_s)
         self.end_s += valid.duration_s
+        self._frame()
         self.values[old_rows:] = seconds.T
         np.equal(seconds, seconds, out=self.known[:, old_rows:])
         self._bridge(max(old_rows - 1, 0))
@@ -69,6 +62,7 @@ class Timeline:
         rows = min(max(time_s - self.start_s, 0), self.end_s - self.start_s)
         self._first += rows
         self.start_s += rows
+        self._frame()
 
     def open_since_s(self) -> int:
         """When the oldest hole began that has a reading before it and none after."""
@@ -89,7 +83,12 @@ class Timeline:
             self._values = np.empty((capacity, len(known)), np.float32)
             self._known = np.empty((len(known), capacity), np.bool_)
             self._first = 0
+            self._frame()
             self.values[:], self.known[:] = values, known
+
+    def _frame(self) -> None:
+        rows = slice(self._first, self._first + self.end_s - self.start_s)
+        self.values, self.known = self._values[rows], self._known[:, rows]
 
     def _bridge(self, from_row: int) -> None:
         values, rows = self.values, len(self.values)
@@ -117,9 +116,8 @@ class Timeline:
         swing = np.fmax(highest, previous) - np.fmin(lowest, previous)
         in_range = (lowest >= -_TURN / 2) & (highest <= _TURN) & (swing <= _TURN)
         wraps = self.periods > 0
-        for channel in np.where(wraps, swing > self.periods / 2, in_range & (swing > _LIKELY_WRAP)).nonzero()[
-            0
-        ]:
+        may_have_wrapped = np.where(wraps, swing > self.periods / 2, in_range & (swing > _LIKELY_WRAP))
+        for channel in may_have_wrapped.nonzero()[0]:
             row = seconds[channel]
             known = row == row
             readings = np.concatenate([previous[channel, None], row[known]])

@@ -1,6 +1,6 @@
 """The part of one recording that repair has in view, and the repair of a whole recording through it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -41,19 +41,19 @@ class Window:
         if lost_s := valid.offset_s - self.timeline.end_s:
             self.timeline.extend(Signals.missing(valid.channels, self.timeline.end_s, lost_s))
         self.timeline.extend(valid)
-        groups = valid.channels.groups
         for channel, first, stop, _ in marks[marks[:, 3] == Cause.FROZEN].tolist():
-            group = groups[list(valid.channels.places.values())[channel][0]]
+            group = valid.group_of(list(valid.channels.places)[channel])
             start_s, end_s = (
                 int(np.ceil(sample / group.rate_hz + group.phase_s - 1e-6)) for sample in (first, stop)
             )
             self.timeline.strike(channel, start_s, end_s)
 
-    def fill(self, raw: Signals, marks: Counts, evidence: Evidence, estimator: Estimator) -> Filled:
-        follows_on = raw.offset_s == self.filled_s
+    def fill(self, raw: Sequence[Signals], marks: Counts, evidence: Evidence, estimator: Estimator) -> Filled:
+        """`raw` follow each other with no gap."""
+        follows_on = raw[0].offset_s == self.filled_s
         strip = Strip.of(raw, self._lead if follows_on else np.full_like(self._lead, np.nan))
         strip.apply(marks)
-        self._lead, self.filled_s = strip.last_samples(), raw.end_s
+        self._lead, self.filled_s = strip.last_samples(), raw[-1].end_s
         return self._filler.fill(strip, evidence, estimator)
 
     def teach(self, memory: Memory, ending: bool) -> None:
@@ -70,7 +70,7 @@ class Window:
 
 
 def valid_part(raw: Signals, marks: Counts) -> Signals:
-    strip = Strip.of(raw, np.zeros((len(raw.channels.places), LEAD), np.float32))
+    strip = Strip.of([raw], np.zeros((len(raw.channels.places), LEAD), np.float32))
     strip.apply(marks)
     return Signals(raw.channels, raw.offset_s, raw.duration_s, strip.matrices)
 
@@ -99,7 +99,7 @@ def repair_whole(
         window.timeline.extend(valid_part(signals.cut(offset_s, _FILLED_AT_ONCE_S), marks))
     evidence = Evidence(window.timeline, memory)
     parts = [
-        window.fill(signals.cut(offset_s, _FILLED_AT_ONCE_S), marks, evidence, estimator)
+        window.fill([signals.cut(offset_s, _FILLED_AT_ONCE_S)], marks, evidence, estimator)
         for offset_s in progress(offsets_s)
     ]
-    return Filled.join(parts).patches(signals)
+    return Filled.join(parts).patches([signals])[0]

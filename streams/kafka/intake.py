@@ -99,7 +99,9 @@ class Intake:
             with metrics.CHECKPOINT_SECONDS.time():
                 changed = self.pipeline.checkpoint(self.claims, closing=closing)
             self.saved_offsets = self._offsets()
-            metrics.DEAD_LETTERS.inc(sum(isinstance(finding, DeadLetter) for finding in changed))
+            metrics.DEAD_LETTERS.inc(
+                sum(isinstance(one, DeadLetter) and not one.withdrawn for one in changed)
+            )
 
     def _take_event(self, payload: bytes, offset: int) -> None:
         try:

@@ -133,12 +133,10 @@ class Repairer:
         info, memory = blocks[0].block.info, self._memory_of(window.timeline.channels)
         evidence, repaired = Evidence(window.timeline, memory), []
         for unbroken in unbroken_runs(blocks):
-            raw = Signals.join([received.block.signals for received in unbroken])
-            self._pacer.earn(raw.duration_s)
+            raw = [received.block.signals for received in unbroken]
+            self._pacer.earn(raw[-1].end_s - raw[0].offset_s)
             filled = window.fill(raw, marks, evidence, self._estimator)
-            repaired += [
-                RepairedBlock(received, filled.patches(received.block.signals)) for received in unbroken
-            ]
+            repaired += map(RepairedBlock, unbroken, filled.patches(raw))
             examples = self._examples.get(info.tail, [])
             if len(examples) < EXAMPLES_PER_TAIL and (example := example_from(filled, window.timeline, info)):
                 self._examples[info.tail] = [*examples, example]

@@ -92,7 +92,8 @@ class Ledger:
         rows = []
         for finding in findings:
             document, old = finding.model_dump_json(exclude=BOOKKEEPING), stored.get(finding.id)
-            if old and (old.document, old.withdrawn) == (document, finding.withdrawn):
+            # What was never stored needs no withdrawing.
+            if (old.document, old.withdrawn) == (document, finding.withdrawn) if old else finding.withdrawn:
                 continue
             revised = finding.model_copy(update={"revision": max(now_ms, old.revision + 1 if old else 0)})
             rows.append({name: getattr(revised, name) for name in fields} | {"document": document})

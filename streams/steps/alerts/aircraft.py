@@ -13,7 +13,7 @@ from streams.store.alerts import changed_at, latest_flights, latest_recordings, 
 
 _LEAST_AIRBORNE_S = 600  # a scrap of a flight says nothing of its sensors
 _KINDS = ["dead_sensor", "no_leak_check", "silent"]
-_NO_PROFILE = "no profile fits its channels. `qarwatch inspect` drafts one"
+_NO_PROFILE = "no profile fits its channels. `qarwatch inspect --draft` drafts one"
 _NO_LEAK_CHECK = Check(name="leak", coverage=0, reason="the profile has no fuel system")
 
 

@@ -39,6 +39,11 @@ def test_a_withdrawn_finding_leaves_the_store_and_says_so_on_its_topic(either_st
     assert [finding.withdrawn for finding in unsent(either_store)] == [True]
 
 
+def test_withdrawing_what_was_never_stored_sends_nothing(either_store):
+    assert publish(either_store, DeadLetter.of("/drop/read.csv", "")) == []
+    assert unsent(either_store) == []
+
+
 def test_a_claim_keeps_others_off_until_it_runs_out(either_store):
     publish(either_store, LETTER)
     assert len(unsent(either_store, now_s=1000)) == 1
