@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.repair.estimate import Estimator, estimate_thoroughly
+from models.repair.estimate import chosen_estimator, estimate_thoroughly
 from models.repair.features import kinds_within
 from models.repair.memory import Memory
 from models.repair.window import repair_whole
@@ -50,11 +50,7 @@ class RepairedRecording:
         progress: Callable[[range], Iterable[int]],
     ) -> "RepairedRecording":
         raw = recording.signals
-        estimator: Estimator = estimate_thoroughly
-        if settings.method == "paper":
-            from models.repair.paper import paper_estimator
-
-            estimator = paper_estimator(settings.kernel)
+        estimator = chosen_estimator(settings, estimate_thoroughly)
         profile = home.profiles.pick(raw.channels, recording.info.profile)
         return cls(
             recording,

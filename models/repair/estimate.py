@@ -11,6 +11,7 @@ from models.repair.evidence import Gap
 from models.repair.own_shape import strays_by_shape
 from schemas.arrays import Samples, Series
 from schemas.losses import Method
+from schemas.settings.repair import RepairSettings
 
 _THOROUGH = Effort(candidates=9, examples=500, inputs=3, centres=24)
 
@@ -40,6 +41,14 @@ Estimator = Callable[[Gap], Estimate | None]
 
 def estimate_thoroughly(gap: Gap) -> Estimate | None:
     return combine(gap, fit_candidates(gap, _THOROUGH), shape_examples=_THOROUGH.examples)
+
+
+def chosen_estimator(settings: RepairSettings, default: Estimator) -> Estimator:
+    if settings.method != "paper":
+        return default
+    from models.repair.paper import paper_estimator  # brings scikit-learn
+
+    return paper_estimator(settings.kernel)
 
 
 def combine(gap: Gap, candidates: Sequence[Candidate], shape_examples: int = 0) -> Estimate | None:

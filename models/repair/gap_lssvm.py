@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from models.repair.robust import choose_inputs, fit_absolute, reweighted
 from schemas.arrays import Samples, Series
@@ -32,7 +31,7 @@ class Bridges:
         return strays
 
 
-class GapLSSVM(BaseEstimator):  # type: ignore[misc]
+class GapLSSVM:
     """Learns g such that the target less g(inputs) is as near a straight line as can be across a gap.
 
     g is a linear part on a few chosen inputs, plus radial basis functions on them. This is the fixed-size
@@ -41,6 +40,7 @@ class GapLSSVM(BaseEstimator):  # type: ignore[misc]
     steady drift between target and inputs cancels, so g is known only up to a constant.
 
     A fit takes two passes over the examples for each input, and solves for `inputs + centres` unknowns.
+    It is no scikit-learn estimator, since that import alone would cost each worker 110 MB and a second.
     """
 
     def __init__(self, inputs: int = 4, centres: int = 16) -> None:

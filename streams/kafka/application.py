@@ -23,9 +23,9 @@ def build_app(settings: KafkaSettings, group: str, handle: Callable[[Batch], Awa
         consumer_auto_offset_reset="none",  # any other choice would pass over lost input without a word
         # A leader that met a broker still starting sees no partitions, and assigns none until it looks again.
         consumer_metadata_max_age_ms=3000,
-        consumer_max_fetch_size=2 * MAX_MESSAGE_BYTES,
+        consumer_max_fetch_size=MAX_MESSAGE_BYTES,
         env={},  # Faust would let another program's BROKER_URL redirect the worker
-        producer_linger=0.02,
+        producer_linger=0,
         producer_max_batch_size=MAX_MESSAGE_BYTES,
         producer_max_request_size=PRODUCER_MAX_BYTES,
         producer_request_timeout=REQUEST_TIMEOUT_S,

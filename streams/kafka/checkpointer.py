@@ -30,8 +30,8 @@ class Checkpointer:
         self.ended: asyncio.Future[None] = asyncio.get_event_loop().create_future()
         # Heartbeats and sends need the event loop, so the steps get a thread of their own.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="steps")
-        self._lock = asyncio.Lock()
-        self._undelivered: list[Awaitable[Any]] = []
+        self._lock, self._sending = asyncio.Lock(), asyncio.Lock()
+        self._undelivered: list[asyncio.Task[None]] = []
 
     def fail(self, error: BaseException) -> None:
         if not self.ended.done():
@@ -68,14 +68,14 @@ class Checkpointer:
                         self.tenure = None
                         return
                     outgoing, batch = await self._in_thread(self.intake.take, batch)
-                    self._undelivered += await self.send(outgoing)
+                    self._start_delivering(outgoing)
                     if batch:
                         await self._checkpoint()
 
     async def checkpoint_if_due(self) -> None:
         async with self._turn():
             if self.intake.pipeline.is_checkpoint_due:
-                self._undelivered += await self.send(await self._in_thread(self.intake.pause_idle))
+                self._start_delivering(await self._in_thread(self.intake.pause_idle))
                 await self._checkpoint()
 
     async def refresh_figures(self) -> None:
@@ -87,13 +87,19 @@ class Checkpointer:
                     pipeline.take_figures(figures)
                     await self._checkpoint()
 
-    async def send(self, messages: Iterable[Outgoing]) -> list[Awaitable[Any]]:
-        """Queues messages. Each result is done once the broker has its message."""
+    async def deliver(self, messages: Iterable[Outgoing]) -> None:
+        """Returns once the broker has them all. They follow those of earlier calls."""
         send = self.app.producer.send
-        return [
-            await send(self._settings.name_of(topic), key.encode(), value, None, None, None)
-            for topic, key, value in messages
-        ]
+        async with self._sending:
+            receipts = [
+                await send(self._settings.name_of(topic), key.encode(), value, None, None, None)
+                for topic, key, value in messages
+            ]
+        await asyncio.gather(*receipts)
+
+    def _start_delivering(self, messages: Iterable[Outgoing]) -> None:
+        """The steps go on meanwhile, until the next checkpoint."""
+        self._undelivered.append(asyncio.create_task(self.deliver(messages)))
 
     async def _checkpoint(self, closing: bool = False) -> None:
         await asyncio.gather(*self._undelivered)

@@ -50,7 +50,7 @@ class Chores:
     async def send_findings(self) -> None:
         while findings := await asyncio.to_thread(self._claim_unsent):
             messages = [Outgoing(f.topic, f.id, f.model_dump_json().encode()) for f in findings if f.topic]
-            await asyncio.gather(*await self._checkpointer.send(messages))
+            await self._checkpointer.deliver(messages)
             await asyncio.to_thread(self._mark_sent, findings)
             self.pulses.beat("outbox")
 

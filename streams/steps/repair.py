@@ -8,15 +8,17 @@ from typing import TypeVar
 import numpy as np
 
 from models.flight.validity import Validated
+from models.repair.estimate import chosen_estimator
 from models.repair.evidence import Evidence
 from models.repair.features import kinds_within
+from models.repair.filling import Filled
 from models.repair.memory import PAGE_S, Memory
 from models.repair.pacing import FIRST_SAVINGS, MOST_FEATURES, Pacer
-from models.repair.paper import paper_estimator
 from models.repair.showcase import example_from
 from models.repair.window import Window, valid_part
 from schemas.arrays import Counts
 from schemas.codec import Received, unbroken_runs
+from schemas.frames import RecordingInfo
 from schemas.profile import Profile
 from schemas.repair_examples import EXAMPLES_PER_TAIL, RepairExample
 from schemas.repaired import RepairedBlock
@@ -34,6 +36,7 @@ from streams.store.repair import (
 _CONTEXT_S = 16  # past a gap's end, for its slope there
 MOST_HELD_BYTES = 32_000_000
 _MOST_MARKS = 600  # which keeps the state under 26 KB
+_MOST_TAILS_WITH_EXAMPLES = 200  # between two saves, at 50 kB each
 _MB = 1_000_000
 
 K = TypeVar("K")
@@ -54,7 +57,7 @@ class Repairer:
     def __init__(self, settings: RepairSettings, saved_fits: float = FIRST_SAVINGS) -> None:
         self._settings = settings
         self._pacer = Pacer(saved_fits)
-        self._estimator = paper_estimator(settings.kernel) if settings.method == "paper" else self._pacer
+        self._estimator = chosen_estimator(settings, self._pacer)
         self._windows: OrderedDict[tuple[object, ...], Window] = OrderedDict()
         self._memories: OrderedDict[str, Memory] = OrderedDict()
         self._stored: dict[str, list[bytes]] = {}
@@ -137,12 +140,16 @@ class Repairer:
             self._pacer.earn(raw[-1].end_s - raw[0].offset_s)
             filled = window.fill(raw, marks, evidence, self._estimator)
             repaired += map(RepairedBlock, unbroken, filled.patches(raw))
-            examples = self._examples.get(info.tail, [])
-            if len(examples) < EXAMPLES_PER_TAIL and (example := example_from(filled, window.timeline, info)):
-                self._examples[info.tail] = [*examples, example]
+            self._keep_example(filled, window, info)
         window.teach(memory, ending)
         window.timeline.forget_before(window.filled_s - PAGE_S)
         return repaired
+
+    def _keep_example(self, filled: Filled, window: Window, info: RecordingInfo) -> None:
+        examples = self._examples.get(info.tail, [])
+        has_room = len(examples) < EXAMPLES_PER_TAIL and len(self._examples) < _MOST_TAILS_WITH_EXAMPLES
+        if has_room and (example := example_from(filled, window.timeline, info)):
+            self._examples[info.tail] = [*examples, example]
 
     def _memory_of(self, channels: Channels) -> Memory:
         count = len(channels.places)
