@@ -4,6 +4,7 @@ import numpy as np
 import orjson
 from scipy.io import loadmat, savemat
 
+from schemas.signals import Channel, Signals
 from tests.needs import SHARED_DATA
 
 FLIGHT = SHARED_DATA / "flights" / "666200402020631.mat"
@@ -11,24 +12,33 @@ HOURS = 6560 / 3600
 SHORTEST_GAP_S, LONGEST_GAP_S = 5, 600
 
 
+def with_losses(signals, share, seed):
+    """A copy with this share of its samples lost. Gaps fall anywhere, and are evenly spread in log length."""
+    signals, rng, names = signals.copy(), np.random.default_rng(seed), list(signals.channels.places)
+    samples_left = share * sum(matrix.size for matrix in signals.matrices)
+    while samples_left > 0:
+        name = names[rng.integers(len(names))]
+        length_s = int(SHORTEST_GAP_S * (LONGEST_GAP_S / SHORTEST_GAP_S) ** rng.random())
+        length_s = min(length_s, signals.duration_s // 3)
+        lost = signals.group_of(name).indices(int(rng.integers(signals.duration_s - length_s)), length_s)
+        gap = signals[name][lost.start : lost.stop]
+        samples_left -= np.count_nonzero(gap == gap)
+        gap[:] = np.nan
+    return signals
+
+
 def write_damaged(folder, count, lost_share, seed, repeats=1):
-    """Gaps fall on any channel at any time, with lengths spread evenly on a log scale."""
     folder.mkdir()
-    rng = np.random.default_rng(seed)
     whole = {name: value for name, value in loadmat(FLIGHT, simplify_cells=True).items() if name[0] != "_"}
     whole = {name: channel | {"data": np.tile(channel["data"], repeats)} for name, channel in whole.items()}
-    names, samples = [*whole], sum(channel["data"].size for channel in whole.values())
+    signals = Signals.from_channels(
+        Channel(name, "", one["Rate"], one["data"]) for name, one in whole.items()
+    )
     for number in range(count):
-        channels, lost = dict(whole), 0
-        while lost < lost_share * samples:
-            name = rng.choice(names)
-            data = channels[name]["data"].astype(float)
-            gap_s = np.exp(rng.uniform(np.log(SHORTEST_GAP_S), np.log(LONGEST_GAP_S)))
-            start = rng.integers(data.size)
-            gap = data[start : start + round(gap_s * channels[name]["Rate"])]
-            lost += np.isfinite(gap).sum()
-            gap[:] = np.nan
-            channels[name] = channels[name] | {"data": data}
+        damaged, channels = with_losses(signals, lost_share, [seed, number]), dict(whole)
+        for name, channel in whole.items():
+            if (lost := np.isnan(damaged[name])).any():
+                channels[name] = channel | {"data": np.where(lost, np.nan, channel["data"])}
         savemat(folder / f"{100 + number}{FLIGHT.name[3:]}", channels, do_compression=True, oned_as="column")
     return sorted(folder.iterdir())
 

@@ -13,8 +13,8 @@ from models.simulation.flights import simulable
 from models.simulation.gauges import SHARED_BY_TWINS
 from schemas.settings.fuel import FuelSettings
 from streams.cli.commands.evaluate.fuel import FIRST_UNTUNED_SEED
+from streams.cli.fuel_scoring import HEALTHY_HEADINGS
 from streams.cli.terminal import print_table
-from streams.fuel_scoring import HEALTHY_HEADINGS
 from streams.profiles import Profiles
 
 MARGINS = (0.8, 0.9, 1.0, 1.1)

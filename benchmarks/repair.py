@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from benchmarks.flights import with_losses
 from models.repair.scores import Score, summarise
 from models.repair.trials import Truth, plan_trials
 from schemas.settings.repair import RepairSettings
@@ -38,6 +39,7 @@ FLIGHTS = {
 }
 CHANNELS_A_FLIGHT = 24
 SMEAR_S = 9
+BACKLOG_BLOCKS = 7  # of 186 channels, in one fetch
 
 
 def read(data: Path, name: str) -> Truth:
@@ -67,27 +69,14 @@ def blank_resampling_junk(signals: Signals) -> None:
         values[maximum_filter1d(junk, SMEAR_S)] = np.nan
 
 
-def with_losses(signals: Signals, share: float, seed: int) -> Signals:
-    """A copy with this share of its samples lost, in gaps of 5 to 600 s that are evenly spread in log length."""
-    signals, rng, names = signals.copy(), np.random.default_rng(seed), list(signals.channels.places)
-    left_s = share * len(names) * signals.duration_s
-    while left_s > 0:
-        name, length_s = (
-            names[rng.integers(len(names))],
-            min(int(5 * 120 ** rng.random()), signals.duration_s // 3),
-        )
-        lost = signals.group_of(name).indices(int(rng.integers(signals.duration_s - length_s)), length_s)
-        signals[name][lost.start : lost.stop] = np.nan
-        left_s -= length_s
-    return signals
-
-
 def busy_worker(truth: Truth, others: list[Truth]) -> Repairer:
     """One that has no time saved up, and has seen the layout's other flights with a tenth of their samples lost."""
     repairer = Repairer(RepairSettings(), saved_fits=0)
     for number, other in enumerate(others):
         if other is not truth and other.signals.channels == truth.signals.channels:
-            streamed(repairer, with_losses(other.signals, 0.1, number), other.profile, str(number))
+            streamed(
+                repairer, with_losses(other.signals, 0.1, number), other.profile, str(number), BACKLOG_BLOCKS
+            )
     return repairer
 
 
@@ -97,9 +86,11 @@ def scores(data: Path, part: str) -> Iterator[Score]:
         truth, busy = truths[name], busy_worker(truths[name], list(truths.values()))
         rested = copy.deepcopy(busy)
         rested.rest(idle_s=60)
-        workers = {"busy worker": busy, "rested worker": rested}
-        methods = {name: by_worker(partial(copy.deepcopy, worker)) for name, worker in workers.items()}
-        methods |= own_methods(RepairSettings())
+        methods = {
+            "busy worker": by_worker(partial(copy.deepcopy, busy), BACKLOG_BLOCKS),
+            "rested worker": by_worker(partial(copy.deepcopy, rested)),
+            **own_methods(RepairSettings()),
+        }
         for trial in plan_trials(truth, CHANNELS_A_FLIGHT, seed):
             yield from score_peers(truth, trial)
             yield from score_own(truth, trial, methods)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.repair import FLIGHTS, read, with_losses
+from benchmarks.flights import with_losses
+from benchmarks.repair import BACKLOG_BLOCKS, FLIGHTS, read
 from models.repair.features import ALL_KINDS
 from models.repair.memory import Memory
 from models.repair.peers import iterative
@@ -30,7 +31,7 @@ def worker_ms_a_block(truth: Truth, lost_share: float) -> float:
     for number in range(WARM_FLIGHTS + TIMED_FLIGHTS):
         damaged = with_losses(truth.signals, lost_share, number)
         started_s = time.process_time()
-        repaired = streamed(repairer, damaged, truth.profile, str(number))
+        repaired = streamed(repairer, damaged, truth.profile, str(number), BACKLOG_BLOCKS)
         if number >= WARM_FLIGHTS:
             spent_s, blocks = spent_s + time.process_time() - started_s, blocks + len(repaired)
     return 1000 * spent_s / blocks

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from models.flight.phases import Phase, phases
-from models.flight.validity import ValidityState, validate
+from models.flight.validity import ValidityState, validate_in_turn
 from models.repair.estimate import Estimator, estimate_thoroughly
 from models.repair.features import ALL_KINDS
 from models.repair.memory import Memory
@@ -46,21 +46,24 @@ def read_trials(
 
 
 def streamed(
-    repairer: Repairer, signals: Signals, profile: Profile | None, name: str = "trial"
+    repairer: Repairer, signals: Signals, profile: Profile | None, name: str = "trial", at_once: int = 1
 ) -> list[RepairedBlock]:
-    """A recording through validity and repair, block by block as in a worker."""
+    """A recording through validity and repair as in a worker, which takes several blocks at once if behind."""
     validity, state, held, repaired = ValidityState(), RepairState(), list[Received](), list[RepairedBlock]()
-    for block in Recording(RecordingInfo(tail="trial", recording=name), signals).blocks():
-        validity, validated = validate(validity, block.signals, profile)
-        held.append(Received(block, b""))
-        state, released = repairer.repair(state, held, validated, profile, block.last)
+    blocks = [*Recording(RecordingInfo(tail="trial", recording=name), signals).blocks()]
+    for first in range(0, len(blocks), at_once):
+        taken = blocks[first : first + at_once]
+        validity, validated = validate_in_turn(validity, [block.signals for block in taken], profile)
+        held += [Received(block, b"") for block in taken]
+        state, released = repairer.repair(state, held, validated, profile, taken[-1].last)
         held, repaired = held[len(released) :], repaired + released
     return repaired
 
 
-def by_worker(new_repairer: Callable[[], Repairer]) -> Method:
+def by_worker(new_repairer: Callable[[], Repairer], at_once: int = 1) -> Method:
     def repair(signals: Signals, profile: Profile | None) -> Patched:
-        return [(b.received.block.signals, b.patches) for b in streamed(new_repairer(), signals, profile)]
+        repaired = streamed(new_repairer(), signals, profile, at_once=at_once)
+        return [(block.received.block.signals, block.patches) for block in repaired]
 
     return repair
 

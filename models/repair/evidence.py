@@ -32,7 +32,8 @@ class Evidence:
         means = rows.mean(axis=0)
         spreads = abs(rows - means).mean(axis=0)
         inverse: Samples = (spreads > 1e-5 * abs(means)) / (spreads + np.float32(1e-20))
-        return inverse / np.float32(max(np.count_nonzero(inverse), 1))
+        inverse /= np.count_nonzero(inverse) or 1
+        return inverse
 
 
 class Gap:

@@ -9,8 +9,9 @@ from schemas.components import Component
 from schemas.faults import Fault
 from schemas.reliability import Forecast, Rate
 from streams.cli.listings import LISTINGS
-from streams.cli.terminal import counted, print_table, printable
+from streams.cli.terminal import print_table, printable
 from streams.demo import AIRCRAFT, YEARS, DemoHome
+from streams.plurals import counted
 from streams.runner import Tally
 from streams.store.ledger import Ledger
 

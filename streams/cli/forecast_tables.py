@@ -10,7 +10,8 @@ import orjson
 
 from schemas.reliability import Forecast
 from streams.cli.listings import LISTINGS
-from streams.cli.terminal import counted, note, print_table
+from streams.cli.terminal import note, print_table
+from streams.plurals import counted
 from streams.store.ledger import BOOKKEEPING
 
 if TYPE_CHECKING:

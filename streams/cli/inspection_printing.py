@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from schemas.flights import Flight
 from schemas.inspection import ChannelHealth, EventSummary, Inspection
-from streams.cli.terminal import counted, print_table, printable
+from streams.cli.terminal import print_table, printable
+from streams.plurals import counted
 
 _TOPIC_WIDTH = 12
 

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from schemas.errors import Refusal
-from streams.cli.terminal import counted, note, printable
+from streams.cli.terminal import note, printable
 from streams.loading import Destination, Loaded, Loader
+from streams.plurals import counted
 from streams.sources.reading import find_files
 
 

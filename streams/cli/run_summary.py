@@ -5,8 +5,9 @@ from pathlib import Path
 
 from schemas.recordings import RecordingSummary
 from streams.cli.loading_progress import amount
-from streams.cli.terminal import counted, note, printable
+from streams.cli.terminal import note, printable
 from streams.loading import Loaded
+from streams.plurals import counted
 from streams.runner import Runner, Tally
 
 _NAMED_AT_MOST = 3

@@ -63,10 +63,6 @@ def start_log() -> None:
     logging.getLogger("streams").setLevel("INFO")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def printable(text: str) -> str:
     # Users' text must not drive the terminal.
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)

@@ -10,6 +10,7 @@ from schemas.frames import Withdrawal
 from schemas.recordings import RecordingSummary, recording_id
 from schemas.repaired import RepairedBlock
 from schemas.settings import Settings
+from schemas.signals import Signals
 from streams.profiles import Profiles
 from streams.steps.flight import FlightStep, Outcome, Progress
 from streams.steps.recording_entry import Entry
@@ -21,7 +22,7 @@ from streams.store.recordings import StateChanges, save_states
 log = logging.getLogger(__name__)
 
 MOST_IN_MEMORY = 1000  # at about 40 kB of state each
-MOST_QUEUED_BYTES = 14_000_000  # two hours of 186 channels
+MOST_QUEUED_BYTES = 19_000_000  # two hours of 186 channels
 
 
 class Recordings:
@@ -51,7 +52,7 @@ class Recordings:
         if not entry.queue(received):
             return []
         self._queued[entry.summary.id] = entry
-        self._queued_bytes += received.size_bytes
+        self._queued_bytes += received.size_bytes + _timeline_bytes(block.signals)
         if block.last:
             self._heard_s.pop((info.tail, info.recording), None)
         else:
@@ -149,3 +150,8 @@ class Recordings:
     def _evict(self) -> None:
         still_open = [(id_, entry) for id_, entry in self._entries.items() if entry.summary.status == "open"]
         self._entries = dict(still_open[max(0, len(still_open) - MOST_IN_MEMORY) :])
+
+
+def _timeline_bytes(signals: Signals) -> int:
+    """The models see every channel once a second, however seldom it is sampled."""
+    return 4 * len(signals.channels.places) * signals.duration_s

@@ -134,7 +134,7 @@ class Repairer:
         if not blocks:
             return []
         info, memory = blocks[0].block.info, self._memory_of(window.timeline.channels)
-        evidence, repaired = Evidence(window.timeline, memory), []
+        evidence, repaired = Evidence(window.timeline, memory), list[RepairedBlock]()
         for unbroken in unbroken_runs(blocks):
             raw = [received.block.signals for received in unbroken]
             self._pacer.earn(raw[-1].end_s - raw[0].offset_s)

@@ -70,18 +70,24 @@ def test_a_flight_goes_through_a_secured_broker(new_site, secured, profiles, tmp
     assert PASSWORD not in worker.log_file.read_text()
 
 
-@pytest.mark.parametrize("wrong", ["authority", "host name", "password"])
-def test_a_connection_that_cannot_be_trusted_is_refused(secured, tmp_path, wrong):
-    change = {
-        "authority": {"ca_file": self_signed(tmp_path, "stranger")},
-        "host name": {"broker": secured["broker"].replace("127.0.0.1", "localhost")},
-        "password": {"password": "wrong-horse"},
-    }[wrong]
+def refusal(secured, **change):
     with (
         pytest.raises(Failure) as failure,
         administering(KafkaSettings(**secured | change, sasl_mechanism="PLAIN")),
     ):
         pass
     assert "horse" not in str(failure.value)
-    # The broker may hang up on a wrong password before its reason has been read.
-    assert ("credentials" if wrong == "password" else "certificate verify failed") in str(failure.value)
+    return str(failure.value)
+
+
+def test_a_certificate_from_another_authority_is_refused(secured, tmp_path):
+    assert "certificate verify failed" in refusal(secured, ca_file=self_signed(tmp_path, "stranger"))
+
+
+def test_a_certificate_for_another_host_is_refused(secured):
+    by_name = secured["broker"].replace("127.0.0.1", "localhost")
+    assert "certificate verify failed" in refusal(secured, broker=by_name)
+
+
+def test_a_wrong_password_is_refused_with_the_brokers_reason(secured):
+    assert "Invalid username or password" in refusal(secured, password="wrong-horse")

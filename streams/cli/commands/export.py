@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 @home_option
 def command(file: Path, output: Path, wanted: tuple[str, ...], options: ReadOptions, home: "Home") -> None:
     """Decode a recording into a table: time_s, then a column per channel."""
-    from streams.cli.terminal import counted, note, with_progress
+    from streams.cli.terminal import note, with_progress
+    from streams.plurals import counted
     from streams.sinks.recording_files import stretches, write_stretches
     from streams.sinks.whole_file import check_not_input
     from streams.sources.reading import read_recording

@@ -38,7 +38,8 @@ def command(
     Each repaired channel gains NAME:filled, which is 1 for a filled sample, and NAME:band, the half-width of
     its 90 % band. What cannot be estimated usefully stays blank.
     """
-    from streams.cli.terminal import counted, note, print_table, with_progress
+    from streams.cli.terminal import note, print_table, with_progress
+    from streams.plurals import counted
     from streams.repairing import RepairedRecording
     from streams.sinks.recording_files import is_parquet
     from streams.sinks.whole_file import check_not_input

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 @home_option
 def command(port: int, workers: int, metrics_port: int, accept_loss: bool, home: "Home") -> None:
     """Start a local Kafka and workers, until Ctrl-C."""
-    from streams.cli.terminal import counted, note
+    from streams.cli.terminal import note
     from streams.kafka.local_stack import LocalStack
+    from streams.plurals import counted
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)

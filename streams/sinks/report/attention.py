@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schemas.alerts import Alert, rank
 from schemas.base import Severity
-from streams.cli.terminal import counted
+from streams.plurals import counted
 from streams.sinks.report import wording
 from streams.sinks.report.contents import FaultCase, Fleet, Report, anchor_of
 from streams.sinks.report.reliability import Exceedance

@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from schemas.settings.reliability import ReliabilitySettings
-from streams.cli.terminal import counted
+from streams.plurals import counted
 from streams.sinks.report import charts, wording
 from streams.sinks.report.attention import concerns
 from streams.sinks.report.contents import Report

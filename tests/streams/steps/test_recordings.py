@@ -244,6 +244,16 @@ def test_a_gap_between_two_small_messages_takes_little_memory(process, healthy):
     assert peak_bytes < 200e6
 
 
+def test_a_backlog_of_seldom_sampled_channels_takes_little_memory(process, healthy):
+    sparse = Signals.from_channels(Channel(f"c{n}", "", 1 / 512, np.zeros(100)) for n in range(1000))
+    messages = blocks(Recording(healthy.info, sparse), 512, profile=None)
+    tracemalloc.start()
+    process(messages)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 200e6
+
+
 def test_an_open_recording_whose_profile_has_gone_is_set_aside(process, healthy):
     pipeline = Pipeline(process(blocks(healthy)[:1]), Settings(), Profiles({}))
     pipeline.recordings.pause("N1", healthy.info.recording)

@@ -62,8 +62,8 @@ def command(
 
     from models.simulation.flights import simulable, simulate_flight
     from schemas.errors import Refusal
+    from streams.cli.fuel_scoring import Scores, print_scores
     from streams.cli.refusals import Refusals
-    from streams.fuel_scoring import Scores, print_scores
 
     settings = home.settings.fuel
     scores = Scores(settings.model_copy(update={"margin": margin or settings.margin}))
