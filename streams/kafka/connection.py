@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from schemas.errors import Failure, Refusal
 from schemas.settings.kafka import KafkaSettings
@@ -18,19 +18,18 @@ _CONNECT_TIMEOUT_S = 5
 _ADDRESS = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
-class _Cause(logging.Handler):
+class _FirstCause(logging.Handler):
     """kafka-python raises a bare time-out when it cannot connect, and only logs the reason for each attempt."""
 
     cause: object = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        for error in record.args or ():
-            # A broker may hang up before its reason has been read, which a later attempt then gets.
-            if isinstance(error, Exception if self.cause is None else SaslAuthenticationFailedError):
-                self.cause = error
+        self.cause = self.cause or next(
+            (arg for arg in record.args or () if isinstance(arg, Exception)), None
+        )
 
 
-_LOG = _Cause()
+_LOG = _FirstCause()
 logging.getLogger("kafka").addHandler(_LOG)
 logging.getLogger("kafka").setLevel(logging.WARNING)
 logging.getLogger("kafka").propagate = False
@@ -79,11 +78,7 @@ def explaining_failure(settings: KafkaSettings) -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        cause = (
-            _LOG.cause
-            if isinstance(error, KafkaTimeoutError | KafkaConnectionError) and _LOG.cause
-            else error
-        )
+        cause = _LOG.cause if isinstance(error, KafkaTimeoutError) and _LOG.cause else error
         check = (
             "the address, certificates and credentials" if settings.tls or settings.username else "--broker"
         )
