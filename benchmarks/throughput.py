@@ -83,10 +83,8 @@ class Bench:
             row(f"Quix Streams, JSON each second, {name}", f"{pace.per_second / 3600:.2f} h/s", pace.peak_mb)
 
     def events(self):
-        events = simulate_events("B737", tails=100, first_month="2020-01", months=60, seed=self.seed)
-        write_events(events, self.folder / "events.csv")
         with closing(self.site("events")) as site:
-            feed = cost_of("feed", self.folder / "events.csv", "--home", site.path)
+            events, feed = self._feed_events(site, tails=100)
             row(f"feed, {len(events):,} events", f"{len(events) / feed.seconds:,.0f} /s", feed.peak_mb)
             worker = _worker_pace(site, len(events))
         row("worker, events", f"{worker.per_second:,.0f} /s", worker.peak_mb)
@@ -120,6 +118,7 @@ class Bench:
         blocks = [[received.payload for received in encode_recording(flight)] for flight in flights]
         count = round(hours / HOURS)
         with closing(self.site("backlog")) as site:
+            events, _ = self._feed_events(site, tails=20)  # so that the forecasts are in memory too
             for first in range(0, count, aircraft):
                 for index in range(len(blocks[0])):
                     numbers = range(first, min(count, first + aircraft))
@@ -132,10 +131,15 @@ class Bench:
             process, memory = site.start_worker().process, []
             started_s = time.perf_counter()
             for quarter in range(1, 5):
-                pace_of(process, lambda: _stored(site), count * BLOCKS_EACH * quarter / 4)
+                pace_of(process, lambda: _stored(site), len(events) + count * BLOCKS_EACH * quarter / 4)
                 memory.append(f"{memory_mb(process, 'VmRSS'):.0f}")
             figure = f"{hours / (time.perf_counter() - started_s):.1f} h/s, {' '.join(memory)} MB by quarter"
             row(f"worker, {hours:,} h from {aircraft:,} aircraft, interleaved", figure, memory_mb(process))
+
+    def _feed_events(self, site, tails):
+        events = simulate_events("B737", tails=tails, first_month="2020-01", months=60, seed=self.seed)
+        write_events(events, site.path / "events.csv")
+        return events, cost_of("feed", site.path / "events.csv", "--home", site.path)
 
     def _alternative(self, site, python, script, topic, total, *arguments):
         sink = f"{site.kafka.topic_prefix}out-{time.time_ns()}"
@@ -195,8 +199,8 @@ def _bench(quix_python, seed):
 
 PARTS = {
     "quix": Bench.quix,
-    "flights": lambda bench: bench.flights(0.01, count=80),
-    "damaged": lambda bench: bench.flights(0.10, count=30),
+    "flights": lambda bench: bench.flights(0.01, count=200),
+    "damaged": lambda bench: bench.flights(0.10, count=80),
     "events": Bench.events,
     "live": Bench.live,
     "backlog": Bench.backlog,

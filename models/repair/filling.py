@@ -93,7 +93,8 @@ class Filler:
                 for gap, part in run.gaps():
                     key = (gap.channel, timeline.start_s + gap.start, timeline.start_s + gap.stop)
                     found = earlier[key] if key in earlier else judge(gap, estimator)
-                    self._estimates[key] = found
+                    if run.reaches_end:
+                        self._estimates[key] = found
                     if found:
                         here = slice(start + part.start, start + part.stop)
                         values[here], margins[here] = run.sampled(found, gap, part)

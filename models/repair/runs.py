@@ -22,6 +22,11 @@ class Run:
         self._rows_beside = self._rows_of(channel, position - 1, position + length + 1)
         self._rows = self._rows_beside[1:-1]
 
+    @property
+    def reaches_end(self) -> bool:
+        """Whether it may go on in the next strip."""
+        return bool(self._position + self._length == self._strip.starts[self._channel + 1])
+
     def gaps(self) -> list[tuple[Gap, slice]]:
         """The hole in the timeline, in pieces if it lacks an end, each with the samples that it covers."""
         known = self._timeline.known[self._channel]

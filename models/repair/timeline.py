@@ -22,6 +22,7 @@ class Timeline:
         count = len(channels.places)
         self.channels, self.hints = channels, hints
         self.start_s = self.end_s = start_s
+        self.bytes_a_second = 5 * count  # a value, and whether it is known
         self.periods = hints.periods.copy()
         self.signed = np.zeros(count, np.bool_)
         """Whether a channel has been negative, which tells an angle's range."""
@@ -35,7 +36,7 @@ class Timeline:
 
     @property
     def size_bytes(self) -> int:
-        return self._values.nbytes + self._known.nbytes
+        return len(self._values) * self.bytes_a_second
 
     def extend(self, valid: Signals) -> None:
         """Adds the stretch that comes next."""
@@ -43,7 +44,8 @@ class Timeline:
         self._latest = seconds[:, -1].copy()
         self._unwind(seconds)
         old_rows = self.end_s - self.start_s
-        self.reserve(valid.duration_s)
+        if self._first + old_rows + valid.duration_s > len(self._values):
+            self.make_room(valid.duration_s + min(old_rows, _SPARE_ROWS))
         self.end_s += valid.duration_s
         self._frame()
         self.values[old_rows:] = seconds.T
@@ -75,16 +77,14 @@ class Timeline:
         turns = np.floor((values - lowest) / np.where(periods > 0, periods, np.inf))
         return (values - periods * turns).astype(np.float32)
 
-    def reserve(self, more: int) -> None:
-        """Makes room for this many more seconds."""
+    def make_room(self, more_s: int) -> None:
+        """For just this many more seconds."""
         values, known = self.values, self.known
-        if self._first + len(values) + more > len(self._values):
-            capacity = len(values) + more + min(len(values), _SPARE_ROWS)
-            self._values = np.empty((capacity, len(known)), np.float32)
-            self._known = np.empty((len(known), capacity), np.bool_)
-            self._first = 0
-            self._frame()
-            self.values[:], self.known[:] = values, known
+        self._values = np.empty((len(values) + more_s, len(known)), np.float32)
+        self._known = np.empty((len(known), len(values) + more_s), np.bool_)
+        self._first = 0
+        self._frame()
+        self.values[:], self.known[:] = values, known
 
     def _frame(self) -> None:
         rows = slice(self._first, self._first + self.end_s - self.start_s)

@@ -34,7 +34,12 @@ class Window:
 
     @property
     def size_bytes(self) -> int:
-        return self.timeline.size_bytes
+        return self.timeline.size_bytes + self._fixed_bytes
+
+    @property
+    def _fixed_bytes(self) -> int:
+        """The lead, and about as much again in small arrays."""
+        return 2 * self._lead.nbytes
 
     def take(self, valid: Signals, marks: Counts) -> None:
         """Anything between the last stretch and this one is lost."""
@@ -68,6 +73,14 @@ class Window:
                 memory.learn(Page(timeline.values[rows], timeline.known[:, rows]))
             self._taught_s += length_s
 
+    def forget_to_fit(self, room_bytes: int) -> None:
+        """Keeps what is yet to be filled, and up to a page before it."""
+        timeline = self.timeline
+        fitting_from_s = timeline.end_s - (room_bytes - self._fixed_bytes) // timeline.bytes_a_second
+        timeline.forget_before(min(max(self.filled_s - PAGE_S, fitting_from_s), self.filled_s))
+        if self.size_bytes > room_bytes:
+            timeline.make_room(0)
+
 
 def valid_part(raw: Signals, marks: Counts) -> Signals:
     strip = Strip.of([raw], np.zeros((len(raw.channels.places), LEAD), np.float32))
@@ -94,7 +107,7 @@ def repair_whole(
     marks = np.concatenate([validated.marks for validated in validate_whole(signals, profile)])
     window = Window(signals.channels, profile, signals.offset_s)
     offsets_s = range(signals.offset_s, signals.end_s, _FILLED_AT_ONCE_S)
-    window.timeline.reserve(signals.duration_s)
+    window.timeline.make_room(signals.duration_s)
     for offset_s in offsets_s:
         window.timeline.extend(valid_part(signals.cut(offset_s, _FILLED_AT_ONCE_S), marks))
     evidence = Evidence(window.timeline, memory)

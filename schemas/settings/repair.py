@@ -15,5 +15,7 @@ class RepairSettings(Schema):
     """For the paper's method."""
     look_ahead_s: int = Field(default=640, ge=0, le=3600)
     """How long a worker may hold a block back, in recorded time, for a gap in it to end."""
+    context_mb: int = Field(default=40, ge=16)
+    """What a worker may keep of its open recordings' recent past."""
     memory_mb: int = Field(default=80, ge=16)
-    """What a worker may keep of open recordings, and again of recorder layouts."""
+    """What it may keep of earlier flights, for all recorder layouts together."""

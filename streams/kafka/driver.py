@@ -24,6 +24,7 @@ from faust.types import TP, ConsumerMessage
 from streams.store.partitions import Partition
 
 _FETCH_WAIT_MS = 250
+_FETCH_BYTES = 3_000_000  # for all partitions together: a response is copied several times on its way in
 
 logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services chatter under their class's module
 
@@ -65,7 +66,7 @@ class Thread(stock.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> aiokafka.AIOKafkaConsumer:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"
-        consumer._fetch_max_wait_ms = _FETCH_WAIT_MS
+        consumer._fetch_max_wait_ms, consumer._fetch_max_bytes = _FETCH_WAIT_MS, _FETCH_BYTES
         return consumer
 
 

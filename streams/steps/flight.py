@@ -60,8 +60,8 @@ class FlightStep:
     profile: Profile | None
     fuel: FuelSettings
     repairer: Repairer
-    room_bytes: int
-    """This recording's share of the memory for held blocks."""
+    open_count: int
+    """How many recordings share repair's memory."""
 
     def take(self, progress: Progress, blocks: Sequence[Received]) -> Outcome:
         """`blocks` have the recording's channels, and follow `progress.received_s` in order, with no overlap.
@@ -130,7 +130,7 @@ class FlightStep:
         # Findings read measured values only: a quantity filled in from fuel flow would hide a leak.
         analysis, reports = analyse(state.analysis, validated.signals, state.info, profile, self.fuel, final)
         repair, repaired = self.repairer.repair(
-            state.repair, held, validated, profile, final, self.room_bytes
+            state.repair, held, validated, profile, final, self.open_count
         )
         state = replace(
             state, analysed_s=validated.signals.end_s, validity=validity, analysis=analysis, repair=repair

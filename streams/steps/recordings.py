@@ -14,7 +14,7 @@ from schemas.signals import Signals
 from streams.profiles import Profiles
 from streams.steps.flight import FlightStep, Outcome, Progress
 from streams.steps.recording_entry import Entry
-from streams.steps.repair import MOST_HELD_BYTES, Repairer
+from streams.steps.repair import Repairer
 from streams.store.database import Store
 from streams.store.ledger import Ledger
 from streams.store.recordings import StateChanges, save_states
@@ -136,8 +136,7 @@ class Recordings:
 
     def _step(self, progress: Progress, received: Received) -> FlightStep:
         profile = self._profiles.pick(received.block.signals.channels, progress.state.info.profile)
-        room_bytes = MOST_HELD_BYTES // max(1, len(self._heard_s))
-        return FlightStep(profile, self._settings.fuel, self._repairer, room_bytes)
+        return FlightStep(profile, self._settings.fuel, self._repairer, max(1, len(self._heard_s)))
 
     def _entry(self, tail: str, recording: str) -> Entry:
         id_ = recording_id(tail, recording)

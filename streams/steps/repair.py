@@ -89,12 +89,12 @@ class Repairer:
         validated: Validated | None,
         profile: Profile | None,
         flush: bool,
-        room_bytes: int = MOST_HELD_BYTES,
+        open_count: int = 1,
     ) -> tuple[RepairState, list[RepairedBlock]]:
         """Repaired blocks for a prefix of `held`, or for all of it on a flush.
 
         `held` is every block of the recording that has not been released, ending with those that `validated`
-        covers. That is None when nothing is new. What stays held takes no more than `room_bytes`.
+        covers. That is None when nothing is new. Memory is shared evenly among `open_count` recordings.
         """
         if not held:
             return RepairState(), []
@@ -103,13 +103,15 @@ class Repairer:
         key = (info.tail, info.recording, info.revision, channels)
         # Out of the cache while it changes, so that a failure leaves nothing half done.
         window = _caught_up(self._windows.pop(key, None), held, validated, marks, profile)
+        room_bytes = MOST_HELD_BYTES // open_count
         count = (
             len(held) if flush or not validated else self._ready(held, window, validated, marks, room_bytes)
         )
         repaired = self._release(held[:count], window, marks, flush)
         if not (flush and held[-1].block.last):
+            window.forget_to_fit(self._settings.context_mb * _MB // open_count)
             self._windows[key] = window
-            self._trim(self._windows)
+            _trim(self._windows, self._settings.context_mb)
         return RepairState(_reaching(marks, held[count:])), repaired
 
     def _ready(
@@ -142,7 +144,6 @@ class Repairer:
             repaired += map(RepairedBlock, unbroken, filled.patches(raw))
             self._keep_example(filled, window, info)
         window.teach(memory, ending)
-        window.timeline.forget_before(window.filled_s - PAGE_S)
         return repaired
 
     def _keep_example(self, filled: Filled, window: Window, info: RecordingInfo) -> None:
@@ -158,14 +159,15 @@ class Repairer:
             self._stored.pop(channels.id, []), count, kinds_within(MOST_FEATURES, count)
         )
         self._memories[channels.id] = memory
-        self._trim(self._memories)
+        _trim(self._memories, self._settings.memory_mb)
         return memory
 
-    def _trim(self, cache: OrderedDict[K, Window] | OrderedDict[K, Memory]) -> None:
-        """Drops what has gone unused for longest."""
-        excess_bytes = sum(item.size_bytes for item in cache.values()) - self._settings.memory_mb * _MB
-        while excess_bytes > 0 and len(cache) > 1:
-            excess_bytes -= cache.popitem(last=False)[1].size_bytes
+
+def _trim(cache: OrderedDict[K, Window] | OrderedDict[K, Memory], most_mb: int) -> None:
+    """Drops what has gone unused for longest."""
+    excess_bytes = sum(item.size_bytes for item in cache.values()) - most_mb * _MB
+    while excess_bytes > 0 and len(cache) > 1:
+        excess_bytes -= cache.popitem(last=False)[1].size_bytes
 
 
 def _caught_up(

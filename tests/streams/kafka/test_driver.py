@@ -33,7 +33,7 @@ def test_each_override_replaces_a_method_with_the_same_parameters(ours, name):
     assert list(inspect.signature(theirs).parameters) == list(inspect.signature(vars(ours)[name]).parameters)
 
 
-@pytest.mark.parametrize("name", ["_isolation_level", "_fetch_max_wait_ms"])
+@pytest.mark.parametrize("name", ["_isolation_level", "_fetch_max_wait_ms", "_fetch_max_bytes"])
 def test_aiokafka_reads_what_we_set_only_when_it_starts(name):
     assert f"self.{name}" in inspect.getsource(aiokafka.AIOKafkaConsumer.start)
 

@@ -28,6 +28,7 @@ from schemas.signals import Channel, Signals
 from streams.profiles import Profiles
 from streams.steps import flight as flight_module
 from streams.steps import recordings as recordings_module
+from streams.steps import repair as repair_module
 from streams.steps.pipeline import Pipeline
 from streams.store.database import Store
 from streams.store.tables.flights import held_blocks, recording_states
@@ -175,7 +176,7 @@ def test_frames_of_a_second_come_out_gathered_and_whole(process, healthy):
 
 def test_many_open_recordings_share_the_room_for_held_blocks(process, healthy, monkeypatch):
     first = blocks(healthy)[0]
-    monkeypatch.setattr(recordings_module, "MOST_HELD_BYTES", round(3.5 * first.size_bytes))
+    monkeypatch.setattr(repair_module, "MOST_HELD_BYTES", round(3.5 * first.size_bytes))
     process([blocks(healthy, recording=str(number))[0] for number in range(10)], one_by_one=True)
     assert len(process.repaired) == 7
 

@@ -22,7 +22,7 @@ SETTINGS = RepairSettings()
 SAVED = TypeAdapter(RepairState)
 
 
-def through(signals, repairer=None, profile=None, block_s=256, lost_blocks=(), lags_s=None):
+def through(signals, repairer=None, profile=None, block_s=256, lost_blocks=(), lags_s=None, open_count=1):
     """With no repairer, each block meets a new one, as after a restart."""
     validity, state, held, out = ValidityState(), RepairState(), [], []
     for number, received in enumerate(
@@ -36,7 +36,7 @@ def through(signals, repairer=None, profile=None, block_s=256, lost_blocks=(), l
         validity, validated = validate(validity, stretch, profile)
         state = SAVED.validate_json(SAVED.dump_json(state))
         state, released = (repairer or Repairer(SETTINGS)).repair(
-            state, held, validated, profile, received.block.last
+            state, held, validated, profile, received.block.last, open_count
         )
         held = held[len(released) :]
         out += [decode_repaired(block.encode()) for block in released]
@@ -48,6 +48,20 @@ def through(signals, repairer=None, profile=None, block_s=256, lost_blocks=(), l
 
 def joined(blocks):
     return Signals.join([block.signals() for block in blocks])
+
+
+def test_each_of_many_open_recordings_keeps_its_share_of_context():
+    repairer, kept_bytes, name = Repairer(SETTINGS), [], next(iter(TRUTH.channels.places))
+
+    class Watched:
+        def repair(self, *arguments):
+            result = repairer.repair(*arguments)
+            kept_bytes.append(sum(window.size_bytes for window in repairer._windows.values()))
+            return result
+
+    filled = joined(through(blanked(TRUTH, [name], 1024, 20), Watched(), open_count=3000))
+    assert 0 < max(kept_bytes) <= SETTINGS.context_mb * 1e6 / 3000
+    assert not np.isnan(filled[name]).any()
 
 
 def test_a_new_worker_fills_two_minutes_of_changing_thrust_on_the_real_flight(shared_data, profiles, home):
