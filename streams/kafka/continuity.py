@@ -13,8 +13,9 @@ from schemas.topics import INPUT_TOPICS, Topic
 from streams.kafka.connection import administering
 from streams.kafka.topics import create_topics
 from streams.store.database import Store
+from streams.store.identity import store_id
 from streams.store.ledger import Ledger
-from streams.store.partitions import TopicShape, adopt_topic, store_id, stored_offsets, stored_topics
+from streams.store.partitions import TopicShape, adopt_topic, stored_offsets, stored_topics
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select, update
 
 from schemas.errors import Failure
 from streams.store.ledger import Ledger
-from streams.store.tables.pipeline import identity, partitions, topics
+from streams.store.tables.pipeline import partitions, topics
 
 
 class Partition(NamedTuple):
@@ -69,14 +69,6 @@ def adopt_topic(ledger: Ledger, name: str, shape: TopicShape, offsets: Mapping[i
         {"topic": name, "number": n, "epoch": _new_epoch(), "next_offset": at} for n, at in offsets.items()
     ]
     ledger.upsert(partitions, rows)
-
-
-def store_id(ledger: Ledger) -> str:
-    """Made on first use, and kept by a backup."""
-    if (known := ledger.connection.scalar(select(identity.c.id))) is None:
-        known = secrets.token_hex(8)
-        ledger.upsert(identity, [{"id": known}])
-    return str(known)
 
 
 def _new_epoch() -> int:
