@@ -54,7 +54,8 @@ class Store:
             yield
         except exc.DBAPIError as error:
             where = self.engine.url.set(query={}).render_as_string(hide_password=True)
-            raise Failure(f"the store at {where} failed: {str(error.orig).strip()}") from error
+            cause = " ".join(str(error.orig).split())  # a supervisor reports only the last line
+            raise Failure(f"the store at {where} failed: {cause}") from error
 
 
 def _parse(text: str) -> URL:
