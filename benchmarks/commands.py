@@ -48,7 +48,7 @@ def file_commands(folder):
 
 
 def large_store(folder):
-    report.main(folder)
+    report.fill_if_new(folder)
     for kind in KINDS:
         costs = [cost_of("show", kind, "--home", folder) for _ in range(3)]
         row(

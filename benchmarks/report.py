@@ -79,10 +79,14 @@ def copy(ledger, finding, clock, tails, times):
     ledger.upsert(table, rows)
 
 
-def main(folder):
-    home, page_file = DemoHome(folder), folder / "report.html"
-    if not home.has_store():
+def fill_if_new(folder):
+    if not (home := DemoHome(folder)).has_store():
         fill(home)
+
+
+def main(folder):
+    fill_if_new(folder)
+    page_file = folder / "report.html"
     for options in (["--fleet", FLEETS[0]], []):
         with timed(" ".join(["report", *options])):
             command = [*QARWATCH, "report", "-o", page_file, "--home", folder, *options]
