@@ -2,11 +2,11 @@
 
 import io
 import struct
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from schemas.errors import Refusal
 from schemas.frames import MAX_RECORDING_S
@@ -53,10 +53,10 @@ def _unpacked(data: bytes) -> bytes:
         if position > len(data):
             raise Refusal("the file ends in the middle of a channel. Copy it again.")
         if kind == _COMPRESSED:
-            inflater = zlib.decompressobj()
-            declared_bytes = tag.size + tag.unpack(inflater.copy().decompress(part[tag.size :], tag.size))[1]
+            packed, inflater = part[tag.size :], isal_zlib.decompressobj()
+            declared_bytes = tag.size + tag.unpack(isal_zlib.decompressobj().decompress(packed, tag.size))[1]
             check_size(total_bytes := total_bytes + declared_bytes, MAX_IN_MEMORY_BYTES, "unpacked, the file")
-            part = inflater.decompress(part[tag.size :], declared_bytes + 1)
+            part = inflater.decompress(packed, declared_bytes + 1)
             if not inflater.eof:
                 raise Refusal("a channel is damaged. Copy the file again.")
         parts.append(part)
