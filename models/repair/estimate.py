@@ -14,6 +14,7 @@ from schemas.losses import Method
 from schemas.settings.repair import RepairSettings
 
 _THOROUGH = Effort(candidates=9, examples=500, inputs=3, centres=24)
+_LEAST_NOISE_SHARE = 0.1
 
 # The band is the held-out errors' 90th percentile, widened by these, and scaled to cover 90 % on real flights.
 _PER_DISAGREEMENT, _PER_DEPARTURE = 2.0, 0.5
@@ -60,11 +61,12 @@ def combine(gap: Gap, candidates: Sequence[Candidate], shape_examples: int = 0) 
     margin = median(candidate.margin_for(gap) for candidate in candidates)
     values, doubt = course, _PER_DISAGREEMENT * disagreement
     if gap.ends:
-        # A departure from the line that is small beside the model's own error is more likely noise.
-        sizes = abs(course)
+        # A departure from the line that is small beside the models' own error is more likely noise,
+        # above all where they are few and little better than the line.
+        sizes, noise = abs(course), margin * max(_LEAST_NOISE_SHARE, error_share / len(candidates))
         size = (sizes.sum() / len(sizes)) ** 2
         turns, left, right = _hidden_turns(gap, typical, margin), gap.end_values[0], gap.end_values[-1]
-        values = course * (size / (size + (margin / 10) ** 2 + 1e-30)) + left
+        values = course * (size / (size + noise**2 + 1e-30)) + left
         values += gap.progress * (right - turns - left)
         doubt = doubt + _PER_DEPARTURE * max(error_share, _LEAST_ERROR_SHARE) * sizes
         if shape_examples and gap.is_closed and not turns:

@@ -9,7 +9,6 @@ from models.repair.robust import choose_inputs, fit_absolute, reweighted
 from schemas.arrays import Samples, Series
 
 _RIDGE, _KERNEL_RIDGE = 1e-4, 0.05
-_REACH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +68,8 @@ class GapLSSVM:
             self.chosen_, shares = np.array(chosen), reweighted(self.errors_, sample_weight)
             signal = max(size, abs(wanted[:, chosen] @ self.linear_).mean())
             exposure = exposure * np.float32(min(1, float(abs(self.errors_) @ sample_weight / signal)))
-        # How far each input may stray before the model is outside its experience.
-        self.reach_ = _REACH * np.maximum(abs(linear).max(axis=0), abs(wanted[:, chosen]).max(axis=0))
+        # How far the linear part may stray before the model is outside its experience.
+        self.reach_ = float(max(abs(y).max(), abs(wanted[:, chosen] @ self.linear_).max()))
         if self.centres:
             self._add_kernel(X, y, sample_weight, shares, linear, ridge)
         return self

@@ -18,7 +18,7 @@ MOST_FEATURES = 256
 _CAREFUL_COST = 10  # in quick fits
 FIRST_SAVINGS, _MOST_SAVED = 200.0, 3000.0
 _SAVED_PER_RECORDED_S, _SAVED_PER_IDLE_S = 1 / 1024, 500  # a quick fit takes about a millisecond
-_LONGEST_REUSE = 4  # times the length of the gap that a model was fitted for
+_LONGEST_REUSE = 3  # times the length of the gap that a model was fitted for
 _KEPT_PER_CHANNEL, _MOST_CHANNELS = 8, 4096
 
 
@@ -62,13 +62,13 @@ class Pacer:
 
 
 def _suits(candidate: Candidate, gap: Gap) -> bool:
-    """Its inputs are there, and stray no further than it has seen them do."""
+    """Its inputs are there, and do not take the channel further from its line than the model has seen it go."""
     model = candidate.model
     if gap.length > _LONGEST_REUSE * candidate.length and gap.ends:
         return False
     if not (len(model.chosen_) and gap.has_inputs(model.chosen_)):
         return False
-    return not (gap.ends and np.count_nonzero(abs(gap.strays_of(model.chosen_)) > model.reach_))
+    return not gap.ends or bool(abs(gap.strays_of(model.chosen_) @ model.linear_).max() <= model.reach_)
 
 
 def _widened(candidate: Candidate, kept: list[_Kept], gap: Gap) -> Candidate:

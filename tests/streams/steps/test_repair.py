@@ -9,7 +9,7 @@ from schemas.frames import Recording, RecordingInfo
 from schemas.losses import Cause, Method
 from schemas.repaired import decode_repaired
 from schemas.settings.repair import RepairSettings
-from schemas.signals import Signals
+from schemas.signals import Channel, Signals
 from streams.home import Home
 from streams.repair_scoring import streamed
 from streams.sources.reading import ReadOptions, read_recording
@@ -62,6 +62,21 @@ def test_each_of_many_open_recordings_keeps_its_share_of_context():
     filled = joined(through(blanked(TRUTH, [name], 1024, 20), Watched(), open_count=3000))
     assert 0 < max(kept_bytes) <= SETTINGS.context_mb * 1e6 / 3000
     assert not np.isnan(filled[name]).any()
+
+
+def test_a_busy_worker_does_not_reuse_a_model_beyond_what_it_has_seen():
+    time_s = np.arange(4096)
+    swing, is_early = np.sin(time_s / 9), time_s < 1500
+    truth = Signals.from_channels(
+        [
+            Channel("drift", "", 1, np.where(is_early, 1, 2.5) * swing),
+            Channel("wind", "", 1, np.where(is_early, swing, 0.1 * np.sin(time_s / 5)) + time_s / 50),
+        ]
+    )
+    damaged = blanked(blanked(truth, ["wind"], 700, 100), ["wind"], 3500, 100)
+    filled = joined(through(damaged, Repairer(SETTINGS, saved_fits=0)))
+    assert share_of_line_error(truth, filled, "wind", 700, 100) < 0.2
+    assert share_of_line_error(truth, filled, "wind", 3500, 100) < 1.5
 
 
 def test_a_new_worker_fills_two_minutes_of_changing_thrust_on_the_real_flight(shared_data, profiles, home):
