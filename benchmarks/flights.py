@@ -1,4 +1,4 @@
-"""Copies of the real 186-channel flight, each under a tail of its own and with gaps of its own."""
+"""Copies of real flights, each under a tail of its own and with gaps of its own."""
 
 import numpy as np
 import orjson
@@ -9,6 +9,7 @@ from tests.needs import SHARED_DATA
 
 FLIGHT = SHARED_DATA / "flights" / "666200402020631.mat"
 HOURS = 6560 / 3600
+UNTUNED_FLIGHT = SHARED_DATA / "flights" / "controls" / "657200208111142.csv"
 SHORTEST_GAP_S, LONGEST_GAP_S = 5, 600
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from kafka import TopicPartition
 from kafka.admin import OffsetSpec
 
-from benchmarks.flights import FLIGHT, HOURS, json_seconds, write_damaged
+from benchmarks.flights import FLIGHT, HOURS, UNTUNED_FLIGHT, json_seconds, with_losses, write_damaged
 from benchmarks.measuring import cost_of, cpu_s, memory_mb, pace_of, row
 from models.simulation.maintenance import simulate_events
 from schemas.codec import encode_json, encode_recording
@@ -81,6 +81,28 @@ class Bench:
                 site, self.quix_python, "quix_json.py", Topic.FRAMES, len(documents), *training
             )
             row(f"Quix Streams, JSON each second, {name}", f"{pace.per_second / 3600:.2f} h/s", pace.peak_mb)
+
+    def untuned(self, count=1000):
+        """A narrower flight that had no part in tuning, through a worker and through Quix Streams."""
+        flight, tails = self.read(UNTUNED_FLIGHT), [f"{number:03}" for number in range(count)]
+        copies = [
+            Recording(
+                flight.info.model_copy(update={"tail": tail}),
+                with_losses(flight.signals, 0.01, [self.seed, int(tail)]),
+            )
+            for tail in tails
+        ]
+        blocks = [(copy.info.tail, each.payload) for copy in copies for each in encode_recording(copy)]
+        with closing(self.site("untuned")) as site:
+            site.produce(Topic.FRAMES, blocks, linger_ms=20, batch_size=500_000)
+            worker = _worker_pace(site, len(blocks))
+        hours = count * flight.signals.duration_s / 3600
+        row("worker, untuned flight", f"{worker.per_second * hours / len(blocks):.1f} h/s", worker.peak_mb)
+        site = self.site("untuned quix")
+        documents = [(copy.info.tail, second) for copy in copies[:120] for second in json_seconds(copy)]
+        site.produce(Topic.FRAMES, documents, linger_ms=20, batch_size=500_000)
+        quix = self._alternative(site, self.quix_python, "quix_json.py", Topic.FRAMES, len(documents))
+        row("Quix Streams, the same flight, no model", f"{quix.per_second / 3600:.1f} h/s", quix.peak_mb)
 
     def events(self):
         with closing(self.site("events")) as site:
@@ -201,6 +223,7 @@ PARTS = {
     "quix": Bench.quix,
     "flights": lambda bench: bench.flights(0.01, count=200),
     "damaged": lambda bench: bench.flights(0.10, count=80),
+    "untuned": Bench.untuned,
     "events": Bench.events,
     "live": Bench.live,
     "backlog": Bench.backlog,
