@@ -1,5 +1,6 @@
 """The entry point."""
 
+import atexit
 import gc
 import io
 import os
@@ -41,6 +42,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Events come in batches of small objects with no cycles, which the default would scan over and over.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # collecting every module's objects on the way out takes a quarter of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows writes to a file or pipe in its code page, which lacks most of users' letters.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

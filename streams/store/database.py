@@ -1,5 +1,6 @@
 """Opening the store, in SQLite or PostgreSQL, and its transactions."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Store:
         """Opens an SQLite file or a database URL, and creates or migrates its tables."""
         url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _parse(place)
         store = cls(_sqlite_engine(url) if url.get_backend_name() == "sqlite" else _postgresql_engine(url))
+        # SQLite's file holds everything only once it is closed, so that is done at exit if not before.
+        weakref.finalize(store, store.engine.dispose)
         with store._explaining_failure():
             bring_up_to_date(store.engine)
         return store

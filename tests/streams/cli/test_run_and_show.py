@@ -12,6 +12,7 @@ from models.simulation.flights import simulate_flight
 from streams.cli.commands.show import KINDS
 from streams.cli.listings import LISTINGS
 from streams.sinks.recording_files import write_recording
+from streams.supervisor import QARWATCH
 
 HEADER = "id,kind,fleet,time,hours,cycles,minutes\n"
 FLOWN = "u1,utilisation,737,2025-03-02,100,50,\n"
@@ -48,6 +49,11 @@ def test_a_bad_file_is_refused_by_name_and_the_others_go_through(qarwatch, shown
     assert "absent.csv" in result.stderr
     assert delays(shown) == [2]
     assert [letter["origin"] for letter in shown("rejects")] == [str(tmp_path / "broken.mat")]
+
+
+def test_the_store_is_whole_in_its_one_file_once_run_has_ended(table, tmp_path):
+    subprocess.run([*QARWATCH, "run", table, "--home", tmp_path / "own"], check=True, capture_output=True)
+    assert {path.name for path in (tmp_path / "own").glob("*.db*")} == {"qarwatch.db", "qarwatch.db.lock"}
 
 
 def test_a_refused_file_is_listed_with_its_latest_reason_until_it_is_read(qarwatch, shown, table, tmp_path):
