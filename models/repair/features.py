@@ -5,6 +5,7 @@ import numpy as np
 from schemas.arrays import Samples
 
 _LAGS_S = (4, 24)  # an exhaust temperature follows thrust by seconds, and oil by tens of them
+_NEGLIGIBLE = 1e-7  # beside one, in float32
 ALL_KINDS = 2 + len(_LAGS_S)
 
 
@@ -27,7 +28,10 @@ def features_of(values: Samples, kinds: int) -> Samples:
 
 
 def _lagging(values: Samples, lag_s: int) -> Samples:
-    from scipy.signal import lfilter  # slow to import, and a worker on a wide layout never needs it
-
-    lagging: Samples = lfilter([1 / lag_s], [1, 1 / lag_s - 1], values - values[0], axis=0)
+    """An exponential mean of the change since the first row. Each pass doubles how far back it reaches."""
+    lagging: Samples = (values - values[0]) / lag_s
+    reach_s, weight = 1, 1 - 1 / lag_s
+    while weight > _NEGLIGIBLE:
+        lagging[reach_s:] += weight * lagging[:-reach_s]
+        reach_s, weight = 2 * reach_s, weight**2
     return lagging
