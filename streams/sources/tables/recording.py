@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 import numpy as np
 
 from models.flight.clock import agreed_start
+from schemas.arrays import Series
 from schemas.errors import Refusal
 from schemas.recording_table import TableDescription
 from streams.sources.decoded import Account, Decoded
@@ -51,9 +53,7 @@ def read_table_recording(
         values = without_fills(values, header.headings)
     values = without_marks(values, header.headings)
     channels, places = place_columns(header, values, rows, described)
-    start = (
-        None if times.utc_s is None else agreed_start(times.utc_s[rows.positions] - rows.timeline.times_s, 0)
-    )
+    start = None if times.utc_s is None else _start(times.utc_s[rows.positions], rows.timeline.times_s)
     timed_by = f"row count, at {1 / rows.timeline.step_s:g} Hz"
     if rows.is_timed:
         timed_by = ", ".join(header.headings[n] for n in sorted(timing.used))
@@ -72,6 +72,13 @@ def read_table_recording(
         is_rate_assumed=not (rows.is_timed or options.rate_hz),
     )
     return decoded, PlainTable(sheet, header, places, len(body))
+
+
+def _start(stamps_s: Series, times_s: Series) -> datetime | None:
+    """A stamp that is coarser than the rows, as one to the minute is, is right only where it changes."""
+    order = times_s.argsort(kind="stable")
+    changes = order[1:][np.diff(stamps_s[order]) != 0]
+    return agreed_start((stamps_s - times_s)[changes if len(changes) else order], 0)
 
 
 def _only_sheet(sheets: Mapping[str, Sheet]) -> Sheet:

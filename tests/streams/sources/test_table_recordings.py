@@ -143,6 +143,12 @@ def test_a_junk_date_does_not_move_the_flight(read, junk, error_s):
     assert (recording.info.start, values(recording)) == (NOON, {"X": list(range(200))})
 
 
+@pytest.mark.parametrize("rate_hz", [1, 8])
+def test_stamps_to_the_minute_give_the_start_to_the_second(read, rate_hz):
+    seconds = 20 + np.arange(600 * rate_hz) / rate_hz
+    assert read(stamped(seconds // 60 * 60)).info.start == NOON + timedelta(seconds=20)
+
+
 def test_a_clock_that_leaps_ahead_and_back_leaves_no_gap(read):
     seconds = np.arange(200.0)
     seconds[50:70] += 7200
