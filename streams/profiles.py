@@ -50,7 +50,7 @@ class Profiles:
         if name not in self.by_name:
             raise Refusal(
                 f"there is no profile {name!r}. The profiles are {', '.join(self.by_name)}. "
-                "To add one, copy its file into the folder `profiles` in the home folder."
+                "To add one, copy its file into the folder `profiles` in the home folder, and restart any workers."
             )
         return self.by_name[name]
 

@@ -11,6 +11,7 @@ from schemas.units import KG_PER_LB, LITRES_PER_US_GALLON
 _SHORTEST_S = 120
 _CLOSE = 1.12
 _MATCH = 1.08
+_LARGEST_LEAK = 10
 _ONE_ENGINE = "a flow is one engine's, and the other engines are missing from the profile"
 _EVERY_ENGINE = "a total flow is counted once for each engine, or a tank is missing from the profile"
 _MISTAKES = (
@@ -56,7 +57,8 @@ def closure_doubt(closure: Closure, gauge_error_kg: float) -> str | None:
         return f"{finding} Are these the right channels?"
     factor, mistake = min(_MISTAKES, key=lambda known: abs(np.log(closure.ratio / known[0])))
     if 1 / _MATCH < closure.ratio / factor < _MATCH:
-        return f"{finding} That is what happens when {mistake}."
+        or_leak = ", and also when fuel leaks" if 1 < closure.ratio < _LARGEST_LEAK else ""
+        return f"{finding} That is what happens when {mistake}{or_leak}."
     return f"{finding} Check the units, and that every tank and engine is listed. If they are, this may be a fault."
 
 
