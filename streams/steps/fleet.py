@@ -25,6 +25,7 @@ from streams.store.fleet_history import (
     stored_months,
 )
 from streams.store.ledger import Ledger
+from streams.store.sources import fleet_spellings
 from streams.store.stale_months import clear_marks, stale_marks
 
 
@@ -49,12 +50,20 @@ def record_events(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
     batch: list[Event] = []
     for message in messages:
         if isinstance(message, Replacement):
-            add_events(ledger, batch)
+            _add_in_known_spellings(ledger, batch)
             drop_other_loads(ledger, message)
             batch = []
         else:
             batch.append(message)
-    add_events(ledger, batch)
+    _add_in_known_spellings(ledger, batch)
+
+
+def _add_in_known_spellings(ledger: Ledger, batch: Sequence[Event]) -> None:
+    spelt = fleet_spellings(ledger, dict.fromkeys(event.fleet for event in batch))
+    respelt = [
+        e if e.fleet == spelt[e.fleet] else e.model_copy(update={"fleet": spelt[e.fleet]}) for e in batch
+    ]
+    add_events(ledger, respelt)
 
 
 def work_out(ledger: Ledger, settings: Settings, now: datetime) -> FleetFigures | None:

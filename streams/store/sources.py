@@ -1,10 +1,25 @@
-"""Which maintenance tables have been loaded."""
+"""Which maintenance tables and fleets have been loaded."""
 
-from sqlalchemy import select
+from collections.abc import Collection
+
+from sqlalchemy import select, union
 
 from streams.store.ledger import Ledger
-from streams.store.tables.reliability import events
+from streams.store.tables.reliability import events, fleets, stale_months
 
 
 def has_source(ledger: Ledger, source: str) -> bool:
-    return ledger.connection.scalar(select(events.c.id).filter_by(source=source).limit(1)) is not None
+    return _has_events(ledger, source=source)
+
+
+def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
+    """For each name, the letter case in which that fleet first had events, so that b737 is no second B737."""
+    known = ledger.connection.scalars(union(select(fleets.c.fleet), select(stale_months.c.fleet))).all()
+    first: dict[str, str] = {}
+    for name in (*(each for each in sorted(known) if _has_events(ledger, fleet=each)), *names):
+        first.setdefault(name.upper(), name)
+    return {name: first[name.upper()] for name in names}
+
+
+def _has_events(ledger: Ledger, **equal: str) -> bool:
+    return ledger.connection.scalar(select(events.c.id).filter_by(**equal).limit(1)) is not None

@@ -74,6 +74,7 @@ def _read_time(fields: Fields, cells: Cells, body: Body, day_first: bool | None)
     if "date" in cells or "time" in cells:
         text = cells.get("time", cells.get("date"))
         if "date" in cells and "time" in cells:
+            text = _with_colons(text)
             is_clock = pc.match_substring_regex(text, r"^(\d{1,2}:\d\d|$)")
             text = trimmed(pc.if_else(is_clock, pc.binary_join_element_wise(cells["date"], text, " "), text))
     elif "month" in cells:
@@ -86,6 +87,16 @@ def _read_time(fields: Fields, cells: Cells, body: Body, day_first: bool | None)
     utc_s = read_times(text, body.row_number, day_first, months=by_month).utc_s
     utc_s = np.where((utc_s > 0) & (utc_s < _LAST_MOMENT_S), utc_s, np.nan)
     _keep(fields, "time", utc_s, np.isnan(utc_s) & pc.not_equal(text, "").to_numpy(), text, "a possible date")
+
+
+def _with_colons(clocks: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Times of day as 1430 or 143000, which a spreadsheet saves without their leading zeros."""
+    is_bare = pc.match_substring_regex(clocks, r"^\d{1,6}$")
+    longest = pc.max(pc.utf8_length(clocks.filter(is_bare))).as_py() or 0
+    if longest < 3:  # hours or minutes, and nothing says which
+        return clocks
+    digits = pc.utf8_rpad(pc.utf8_lpad(clocks, 4 if longest <= 4 else 6, "0"), 6, "0")
+    return pc.if_else(is_bare, pc.replace_substring_regex(digits, r"^(..)(..)(..)$", r"\1:\2:\3"), clocks)
 
 
 def _read_amounts(

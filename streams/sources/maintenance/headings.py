@@ -34,12 +34,12 @@ _OTHER_HEADINGS = {
     "id": ("event_id",),
     "kind": ("event_kind", "event_type"),
     "time": ("timestamp", "datetime", "date_time", "time_utc"),
-    "tail": ("registration", "reg", "tail_number"),
+    "tail": ("registration", "reg", "tail_number", "tail_no", "ac_reg", "aircraft_registration"),
     "flight": ("flight_number", "flight_no"),
     "ata": ("ata_code", "ata_chapter", "chapter"),
     "text": ("description",),
     "minutes": ("delay_minutes",),
-    "code": ("delay_code",),
+    "code": ("delay_code", "iata_delay_code"),
     "part": ("part_number",),
     "serial": ("serial_number",),
 }
@@ -63,6 +63,11 @@ class Headings:
     columns: dict[str, int]
     """Each field's column."""
     mapping: ColumnMapping = field(default_factory=lambda: ColumnMapping(columns={}))
+
+    @property
+    def unused(self) -> dict[int, str]:
+        """The heading of each column that is no field."""
+        return {n: text for n, text in enumerate(self.texts) if text and n not in self.columns.values()}
 
 
 def find_headings(

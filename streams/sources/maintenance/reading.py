@@ -1,9 +1,14 @@
 """From a sheet with known headings to rows that are ready to become events."""
 
+import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import pyarrow.compute as pc
+from pydantic_core import to_json
 
 from schemas.errors import Refusal
 from schemas.settings.sources import SourceSettings
@@ -14,9 +19,11 @@ from streams.sources.maintenance.headings import KINDS, SERVICE_DIFFICULTY, TOTA
 from streams.sources.maintenance.service_difficulty import as_event_fields
 from streams.sources.maintenance.table import EventTable, Part
 from streams.sources.options import ReadOptions
-from streams.sources.tables.sheet import Sheet, keyword
+from streams.sources.tables.sheet import Body, Sheet, keyword, trimmed
 
 _COVER_ROWS = 5
+_CODE_HEADING = re.compile("code|iata|reason|cause")
+_DELAY_CODE = r"^0?\d\d[A-Za-z]?(\.0)?$"
 
 
 def read_event_table(
@@ -37,14 +44,17 @@ def read_event_table(
             parts.append(_read_part(sheet, headings, place, options, settings))
         except Refusal as refusal:
             raise Refusal(f"sheet {name}, {refusal}" if len(sheets) > 1 else str(refusal)) from None
-        unused = (
-            text for n, text in enumerate(headings.texts) if text and n not in headings.columns.values()
-        )
-        left_out |= dict.fromkeys(unused, "it is not a field of an event")
+        left_out |= dict.fromkeys(headings.unused.values(), "it is not a field of an event")
     if not parts:
         return None
     account = Account(format=next(iter(sheets.values())).format, left_out=left_out, warnings=tuple(warnings))
-    return EventTable(source, content_digest(path), account, tuple(parts))
+    return EventTable(source, _load_id(path, options, settings), account, tuple(parts))
+
+
+def _load_id(path: Path, options: ReadOptions, settings: SourceSettings) -> str:
+    """The same file gives other events under other options, and those must be able to replace the earlier."""
+    reading = to_json((options, settings.tables, settings.aircraft))
+    return f"{content_digest(path)}-{hashlib.sha256(reading).hexdigest()[:8]}"
 
 
 def _read_part(
@@ -69,6 +79,9 @@ def _read_part(
         raise Refusal("this maintenance table has no column `fleet`. Pass --fleet, or register its aircraft.")
     if "kind" not in fields.values:
         _check_columns(defaults["kind"], given)
+    kinds = fields.values["kind"].unique().to_pylist() if "kind" in fields.values else []
+    if "code" not in given and {"delay", "cancellation"} & {defaults.get("kind"), *kinds}:
+        _check_no_codes_are_ignored(headings, body)
     return Part(place, body, fields, defaults, fleets)
 
 
@@ -87,3 +100,15 @@ def _check_columns(kind: str, given: set[str]) -> None:
     needed = {name for name, field in KINDS[kind].model_fields.items() if field.is_required()}
     if missing := sorted(needed - given - {"id", "fleet"}):
         raise Refusal(f"a table of {kind.replace('_', ' ')} needs the column `{'`, `'.join(missing)}`.")
+
+
+def _check_no_codes_are_ignored(headings: Headings, body: Body) -> None:
+    """With no code every delay counts as technical, those for weather and crews too."""
+    for column, heading in headings.unused.items():
+        cells = trimmed(body.columns[column])
+        are_codes = pc.match_substring_regex(cells.filter(pc.not_equal(cells, "")), _DELAY_CODE)
+        if _CODE_HEADING.search(keyword(heading)) and (pc.mean(are_codes).as_py() or 0) > 0.5:
+            raise Refusal(
+                f"the column {heading!r} looks like delay codes, which decide what counts against MDR. "
+                "If it is, head it `code` or map it under [sources.tables]. If not, rename or remove it."
+            )

@@ -42,7 +42,7 @@ class EventTable:
     source: str
     """The table's name. A later table of this name can replace it."""
     load: str
-    """A digest of its content."""
+    """A digest of its content and of how it was read."""
     account: Account
     parts: tuple[Part, ...]
 
@@ -97,7 +97,9 @@ def _is_layout(part: Part, position: int) -> bool:
     words = [keyword(column[position].as_py() or "") for column in part.body.columns]
     if position == 0 and not any(word in KINDS or re.search(r"\d", word) for word in words):
         return True
-    return next(filter(None, words), "") in SUMMARY_WORDS or len(part.fields.values.keys() & words) > 2
+    labels = [*filter(None, words)][: 1 if KINDS.keys() & words else 2]
+    is_summary = any(label in SUMMARY_WORDS or label.endswith("_total") for label in labels)
+    return is_summary or len(part.fields.values.keys() & words) > 2
 
 
 def _check_readable(problems: dict[str, str], kind: str) -> None:
@@ -117,12 +119,11 @@ def _own_fields(record: dict[str, Any], kind: str) -> dict[str, Any]:
 
 def _derived_id(record: dict[str, Any], seen: dict[bytes, int]) -> str:
     """The same for this row in any export, whatever its format and order. Identical rows are numbered."""
+    identity, version = record | {"fleet": str(record.get("fleet")).upper()}, b""
     if record["kind"] == TOTALS and "time" in record:
-        return f"{str(record.get('fleet'))[:150]} {record['time']:%Y-%m} totals"
-    identity, version = record, b""
+        return f"{identity['fleet'][:150]} {record['time']:%Y-%m} totals"
     if "revision" in record or "void" in record:
         # A row that corrects or voids another must get the same id, so those are counted apart.
-        identity = record.copy()
         version = repr((identity.pop("revision", None), identity.pop("void", None))).encode()
     digest = hashlib.blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=10).digest()
     count = seen[digest + version] = seen.get(digest + version, 0) + 1

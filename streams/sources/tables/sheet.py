@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 HEAD_ROWS = 200
-SUMMARY_WORDS = frozenset({"total", "totals", "grand_total", "sum", "average", "mean"})
+SUMMARY_WORDS = frozenset({"total", "totals", "grand_total", "subtotal", "sum", "average", "mean"})
 """How a row that sums up the others starts."""
 _TRIAL_CELLS = 100
 _CELLS_AT_ONCE = 500_000

@@ -51,6 +51,26 @@ def test_a_bad_file_is_refused_by_name_and_the_others_go_through(qarwatch, shown
     assert [letter["origin"] for letter in shown("rejects")] == [str(tmp_path / "broken.mat")]
 
 
+def test_the_same_file_read_with_other_options_replaces_its_earlier_reading(qarwatch, shown, tmp_path):
+    (path := tmp_path / "delays.csv").write_text(
+        "kind,date,minutes\ndelay,03/04/2025,45\ndelay,05/04/2025,45\n"
+    )
+    qarwatch("run", path, "--fleet", "737", "--month-first")
+    qarwatch("run", path, "--fleet", "737", "--day-first", "--replace")
+    assert delays(shown) == [2]
+
+
+def test_a_fleet_is_one_in_any_letter_case(qarwatch, shown, tmp_path):
+    for name, rows in {"B737": FLOWN, "b737": ",delay,737,2025-03-03,,,30\n"}.items():
+        (tmp_path / f"{len(rows)}.csv").write_text(HEADER + rows.replace("737", name))
+        qarwatch("run", tmp_path / f"{len(rows)}.csv")
+    (tmp_path / "again.csv").write_text(f"{HEADER},delay,B737,2025-03-03,,,30\n")
+    qarwatch("run", tmp_path / "again.csv")
+    assert [(rate["fleet"], rate["mdr"]) for rate in shown("rates") if rate["ata"] is None] == [
+        ("B737", 0.98)
+    ]
+
+
 def test_the_store_is_whole_in_its_one_file_once_run_has_ended(table, tmp_path):
     subprocess.run([*QARWATCH, "run", table, "--home", tmp_path / "own"], check=True, capture_output=True)
     assert {path.name for path in (tmp_path / "own").glob("*.db*")} == {"qarwatch.db", "qarwatch.db.lock"}

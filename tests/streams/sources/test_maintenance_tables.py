@@ -44,6 +44,7 @@ def dated(spelling):
         ),
         CLEAN.replace("é", "e\u0301"),
         f"Technical log, March\n\n{CLEAN},,,,,,,,\nTotal,,,,,1210.5,400,45,\n",
+        f"{CLEAN}B737 Total,,,,,1210.5,400,45,\n,B737,Subtotal,,,1210.5,400,45,\n,,Mar-25 Total,,,1210.5,400,45,\n",
         CLEAN.replace("400,,", "400"),
         *map(
             dated, ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", '"%B %d, %Y"', "%Y%m%d", "%Y/%m/%d 00:00"]
@@ -67,7 +68,7 @@ def dated(spelling):
 
 {"kind":"crew_report","fleet":"B737","time":"2025-03-25","tail":"N2","ata":"28-21","text":"Höhenmesser"}""",
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_a_table_as_people_save_it_gives_the_same_events_and_ids(read, saved):
     clean = events(read(CLEAN, "clean.csv"))
@@ -98,6 +99,26 @@ def test_letters_beyond_the_judged_opening_are_read_as_utf_8_or_refused(read, mo
     with pytest.raises(Refusal, match=r"not in utf-8 throughout\. Name its encoding with --encoding"):
         read(text.encode("cp1252"))
     assert events(read(text.encode("cp1252"), encoding="cp1252"))[-1]["text"] == "Überprüfung"
+
+
+@pytest.mark.parametrize(
+    ("cells", "clocks"),
+    [
+        (["1430", "0615", "615", "5"], ["14:30:00", "06:15:00", "06:15:00", "00:05:00"]),
+        (["143005", "43000", "615", "7:45"], ["14:30:05", "04:30:00", "00:06:15", "07:45:00"]),
+    ],
+)
+def test_a_time_without_colons_belongs_to_the_date_beside_it(read, cells, clocks):
+    text = "kind,fleet,date,time\n" + "".join(f"crew_report,B737,2025-03-14,{cell}\n" for cell in cells)
+    assert [f"{event['time']:%F %T}" for event in events(read(text))] == [f"2025-03-14 {c}" for c in clocks]
+
+
+def test_delay_codes_under_an_unknown_heading_are_not_ignored(read):
+    text = "kind,fleet,date,minutes,{}\ndelay,B737,2025-03-14,45,{}\n"
+    with pytest.raises(Refusal, match="'Reason' looks like delay codes"):
+        read(text.format("Reason", "93"))
+    assert events(read(text.format("IATA delay code", "93")))[0]["code"] == "93"
+    assert events(read(text.format("Airport code", "AMS")))[0]["code"] is None
 
 
 def test_a_tail_is_spelt_as_a_recordings_would_be(read):
