@@ -15,6 +15,11 @@ class Failure(Problem):
     """The store, the broker or the machine has let us down, so the process ends."""
 
 
+def described(error: Exception) -> str:
+    """A fault of ours, for a finding that says why something was left undone."""
+    return f"{type(error).__name__}: {error}"[:500]
+
+
 def explain(error: ValidationError, most: int = 3) -> str:
     """Pydantic's complaints as one line. Values are left out, since one may be a secret or a megabyte."""
     problems = [

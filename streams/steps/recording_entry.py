@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import ConfigDict, TypeAdapter
 
 from schemas.codec import Received, decode_block, encode_block
-from schemas.errors import Refusal
+from schemas.errors import Refusal, described
 from schemas.flights import Flight
 from schemas.frames import MAX_BLOCK_S, Block
 from schemas.profile import Profile
@@ -22,6 +22,23 @@ from streams.store.recordings import StateChanges, load_state
 _SAVED_STATE = TypeAdapter(tuple[RecordingState], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
+class Reach(NamedTuple):
+    """How far a recording has got. The greater is further."""
+
+    revision: int
+    is_withdrawn: bool
+    is_done: bool
+    duration_s: int
+
+
+_UNSEEN = Reach(-1, False, False, 0)
+
+
+def reach_of(summary: RecordingSummary) -> Reach:
+    status = summary.status
+    return Reach(summary.recording_revision, status == "withdrawn", status == "done", summary.duration_s)
+
+
 @dataclass
 class Entry:
     summary: RecordingSummary
@@ -32,6 +49,7 @@ class Entry:
     queued: list[Received] = field(default_factory=list)
     """Blocks that follow `progress`, and that the flight step has not seen."""
     sightings: dict[int, Sighting] = field(default_factory=dict)
+    saved_reach: Reach = _UNSEEN
 
     @classmethod
     def load(cls, ledger: Ledger, tail: str, recording: str) -> Self:
@@ -42,10 +60,17 @@ class Entry:
             )
         state, payloads = load_state(ledger, id_)
         if state is None:
-            return cls(summaries[0])
+            return cls(summaries[0], saved_reach=reach_of(summaries[0]))
         held = tuple(Received(decode_block(payload), payload) for payload in payloads)
         progress = Progress(_SAVED_STATE.validate_json(state)[0], held)
-        return cls(summaries[0], progress, progress)
+        return cls(summaries[0], progress, progress, saved_reach=reach_of(summaries[0]))
+
+    def or_further(self, stored: Self) -> Self:
+        """For when another process has written this recording meanwhile, as `run` or `withdraw` may."""
+        if reach_of(stored.summary) >= reach_of(self.summary):
+            return stored
+        self.saved = stored.saved
+        return self
 
     def start_at(self, block: Block, profile: Profile | None) -> None:
         """For the first block of a revision."""
@@ -93,8 +118,7 @@ class Entry:
         return self.summary.status == "set_aside"
 
     def set_aside(self, error: Exception) -> None:
-        reason = f"{type(error).__name__}: {error}"[:500]
-        self._update(status="set_aside", error=reason, failed_at=datetime.now(UTC))
+        self._update(status="set_aside", error=described(error), failed_at=datetime.now(UTC))
 
     def withdraw(self, revision: int) -> None:
         self._update(status="withdrawn", recording_revision=revision)
@@ -113,6 +137,7 @@ class Entry:
     def note_changes(self, changes: StateChanges) -> None:
         """Adds what must be written of its progress, which then counts as saved."""
         id_, saved, now, self.saved = self.summary.id, self.saved, self.progress, self.progress
+        self.saved_reach = reach_of(self.summary)
         if (saved and saved.state) is not (now and now.state):
             changes.states[id_] = _SAVED_STATE.dump_json((now.state,)).decode() if now else None
         was_held = {id(received): received for received in (saved.held if saved else ())}

@@ -13,10 +13,10 @@ from schemas.settings import Settings
 from schemas.signals import Signals
 from streams.profiles import Profiles
 from streams.steps.flight import FlightStep, Outcome, Progress
-from streams.steps.recording_entry import Entry
+from streams.steps.recording_entry import Entry, reach_of
 from streams.steps.repair import Repairer
 from streams.store.database import Store
-from streams.store.ledger import Ledger
+from streams.store.ledger import Ledger, in_chunks
 from streams.store.recordings import StateChanges, save_states
 
 log = logging.getLogger(__name__)
@@ -100,6 +100,7 @@ class Recordings:
         """Returns the flights that it altered or withdrew, as they were before."""
         if self._queued:
             raise RuntimeError("a checkpoint would pass over blocks that are still queued")
+        self._yield_to_other_writers(ledger)
         changes, superseded = StateChanges(), list[Flight]()
         for entry in self._unsaved.values():
             entry.note_changes(changes)
@@ -109,6 +110,14 @@ class Recordings:
         self._unsaved = {}
         self._evict()
         return superseded
+
+    def _yield_to_other_writers(self, ledger: Ledger) -> None:
+        """The epoch keeps other workers out, but `run` and `withdraw` hold no partition."""
+        for ids in in_chunks([*self._unsaved]):
+            for stored in ledger.find(RecordingSummary, id=[*ids]):
+                if reach_of(stored) != (ours := self._unsaved[stored.id]).saved_reach:
+                    further = ours.or_further(Entry.load(ledger, stored.tail, stored.recording))
+                    self._entries[stored.id] = self._unsaved[stored.id] = further
 
     def _take(self, entry: Entry, blocks: Sequence[Received]) -> Sequence[RepairedBlock]:
         if not blocks or (progress := entry.progress) is None:

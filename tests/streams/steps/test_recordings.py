@@ -99,6 +99,35 @@ def expected(process, leaking):
     return everything
 
 
+@pytest.mark.parametrize(("other_has", "worker_goes_to"), [(99, 5), (7, 5), (4, 6)])
+def test_of_two_processes_on_one_recording_the_further_stands(
+    process, profiles, leaking, expected, other_has, worker_goes_to
+):
+    messages = blocks(leaking)
+    store = process(messages[:2])
+    worker = Pipeline(store, Settings(), profiles)
+    for message in messages[2:worker_goes_to]:
+        worker.recordings.take(message)
+    worker.recordings.catch_up()
+    process(messages[:other_has], store=store)
+    worker.checkpoint()
+    further = min(max(other_has, worker_goes_to), len(messages))
+    assert found(store, RecordingSummary)[0].duration_s == messages[further - 1].block.signals.end_s
+    assert results(process(messages[further:], store=store)) == expected
+    with store.reading() as ledger:
+        assert ledger.connection.execute(held_blocks.select()).all() == []
+
+
+def test_a_recording_that_was_withdrawn_behind_a_workers_back_stays_withdrawn(process, profiles, leaking):
+    *early, last = blocks(leaking)
+    store = process(early)
+    worker = Pipeline(store, Settings(), profiles)
+    worker.recordings.take(last)
+    process([Withdrawal(tail="N1", recording=leaking.info.recording, revision=5)], store=store)
+    worker.checkpoint()
+    assert results(store) == []
+
+
 @settings(max_examples=6)
 @given(seed=st.integers())
 def test_repeats_and_restarts_change_nothing(process, leaking, expected, seed):
