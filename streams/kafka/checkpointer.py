@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
+from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure
 from schemas.settings.kafka import KafkaSettings
 from streams.kafka.application import build_app
@@ -77,6 +78,10 @@ class Checkpointer:
             if self.intake.pipeline.is_checkpoint_due:
                 self._start_delivering(await self._in_thread(self.intake.pause_idle))
                 await self._checkpoint()
+
+    async def reject(self, letter: DeadLetter) -> None:
+        async with self._turn():
+            self.intake.pipeline.reject(letter)
 
     async def refresh_figures(self) -> None:
         """Works the fleet figures out beside the stream, and saves them under this worker's epoch."""

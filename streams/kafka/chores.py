@@ -1,6 +1,7 @@
 """What a worker does by the clock, beside its agents."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
@@ -8,7 +9,8 @@ from functools import cached_property
 from kafka import KafkaAdminClient
 
 from schemas.base import Finding
-from schemas.errors import Failure
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Failure, Problem, described
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import Topic
 from streams.kafka.checkpointer import Checkpointer
@@ -20,6 +22,8 @@ from streams.sinks.metrics import pipeline as metrics
 from streams.steps.pipeline import CHECKPOINT_S
 from streams.store import outbox
 from streams.store.partitions import Partition, stored_offsets
+
+log = logging.getLogger(__name__)
 
 _TICK_S = CHECKPOINT_S / 5
 _WATCH_TOPICS_S = 3
@@ -45,6 +49,7 @@ class Chores:
             self._every(_WATCH_TOPICS_S, "contact with Kafka", self._watch_topics),
             self._every(_TICK_S, None, self._refresh_figures),
             self._every(_REVIEW_ALERTS_S, None, self._review_alerts),
+            self._every(_WATCH_TOPICS_S, None, self._end_if_stuck),
         )
 
     async def send_findings(self) -> None:
@@ -70,12 +75,24 @@ class Chores:
             raise Failure("the consumer has stopped fetching")
         await self._checkpointer.checkpoint_if_due()
 
+    async def _end_if_stuck(self) -> None:
+        """Compose restarts a process that ends, but not one that is only unhealthy."""
+        if trouble := self.pulses.trouble(2 * STALLED_S):
+            raise Failure(f"{trouble}: the store or the broker has stopped answering")
+
     async def _refresh_figures(self) -> None:
         waited_s = time.monotonic() - self._figures_s
         is_settled = self._intake.is_fleet_caught_up and waited_s >= _FIGURES_REST * self._figures_took_s
         if self._intake.owns_fleet and (is_settled or waited_s >= _LONGEST_FIGURES_WAIT_S):
             started_s = time.monotonic()
-            await self._checkpointer.refresh_figures()
+            try:
+                await self._checkpointer.refresh_figures()
+            except Problem:
+                raise
+            except Exception as error:  # a fault in a forecast must not end the watch for leaks
+                log.exception("The fleet figures stay as they were")
+                await self._checkpointer.reject(DeadLetter.of("the fleet figures", described(error)))
+                await asyncio.sleep(_LONGEST_FIGURES_WAIT_S)
             self._figures_s = time.monotonic()
             self._figures_took_s = self._figures_s - started_s if self._intake.is_busy else 0
 

@@ -1,4 +1,4 @@
-"""Checks that the input topics still hold everything that the store has yet to read."""
+"""Checks that the topics still hold what the store has yet to read, and what it has sent."""
 
 import logging
 from dataclasses import dataclass
@@ -11,11 +11,12 @@ from schemas.errors import Failure
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import INPUT_TOPICS, Topic
 from streams.kafka.connection import administering
-from streams.kafka.topics import create_topics
+from streams.kafka.topics import create_topics, warn_of_uncapped_inputs
 from streams.store.database import Store
 from streams.store.identity import store_id
 from streams.store.ledger import Ledger
-from streams.store.partitions import TopicShape, adopt_topic, stored_offsets, stored_topics
+from streams.store.outbox import queue_again
+from streams.store.partitions import TopicShape, adopt_topic, note_topic, stored_offsets, stored_topics
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,13 @@ def prepare(store: Store, settings: KafkaSettings, accept_loss: bool) -> tuple[s
     """Creates the topics and checks them against the store. Returns the consumer group and the inputs."""
     with administering(settings) as admin:
         create_topics(admin, settings)
+        warn_of_uncapped_inputs(admin, settings)
         # Viewed in the transaction, or another worker could store an offset beyond the end that we saw.
         with store.writing() as ledger:
             views = view_inputs(admin, settings)
             for view in views.values():
                 _reconcile(ledger, view, accept_loss)
+            _refill_new_outputs(ledger, admin, settings)
             # Named for the store, so that two stores can never split one group's partitions between them.
             return f"{settings.topic_prefix}qarwatch-{store_id(ledger)}", views
 
@@ -80,6 +83,17 @@ def _reconcile(ledger: Ledger, view: TopicView, accept_loss: bool) -> None:
             adopt_topic(ledger, view.name, view.shape, earliest | readable)
 
 
+def _refill_new_outputs(ledger: Ledger, admin: KafkaAdminClient, settings: KafkaSettings) -> None:
+    known = stored_topics(ledger)
+    for topic in (topic for topic in Topic if topic not in INPUT_TOPICS):
+        shape = _shape(admin, name := settings.name_of(topic))
+        if name in known and known[name].kafka_id != shape.kafka_id:
+            outcome = "its blocks are gone" if topic == Topic.REPAIRED else "its findings are sent again"
+            log.warning("%s was created anew, so %s", name, outcome)
+            queue_again(ledger, topic)
+        note_topic(ledger, name, shape)
+
+
 def _break_in(view: TopicView, stored: dict[int, int]) -> str | None:
     if len(stored) != len(view.offsets):
         return f"it went from {len(stored)} to {len(view.offsets)} partitions, which moves tails between them"
@@ -98,12 +112,17 @@ def _report(ledger: Ledger, view: TopicView, problem: str) -> None:
     ledger.publish([DeadLetter.of(f"{view.name} (topic id {view.shape.kafka_id})", problem)])
 
 
+def _shape(admin: KafkaAdminClient, name: str) -> TopicShape:
+    (topic,) = admin.describe_topics([name])
+    if not topic["partitions"]:
+        raise Failure(f"the topic {name} is gone, or this user may not use it")
+    return TopicShape(str(topic["topic_id"]), len(topic["partitions"]))
+
+
 def _view(admin: KafkaAdminClient, name: str) -> TopicView:
-    (described,) = admin.describe_topics([name])
-    partitions = [TopicPartition(name, each["partition_index"]) for each in described["partitions"]]
-    if not partitions:
-        raise Failure(f"the topic {name} is gone, or this user may not read it")
+    shape = _shape(admin, name)
+    partitions = [TopicPartition(name, number) for number in range(shape.partition_count)]
     starts = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
     ends = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
     offsets = {tp.partition: range(starts[tp].offset, ends[tp].offset) for tp in partitions}
-    return TopicView(name, TopicShape(str(described["topic_id"]), len(partitions)), offsets)
+    return TopicView(name, shape, offsets)

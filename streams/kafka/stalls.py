@@ -18,12 +18,12 @@ class Pulses:
     def beat(self, chore: str) -> None:
         self._beat_s[chore] = time.monotonic()
 
-    def trouble(self) -> str | None:
+    def trouble(self, stalled_s: float = STALLED_S) -> str | None:
         """Why the worker is not healthy, if it is not. Safe from any thread."""
         if not self._beat_s:
             return "starting"
-        stalled = [chore for chore, at_s in [*self._beat_s.items()] if time.monotonic() - at_s > STALLED_S]
-        return f"no {' or '.join(stalled)} for {STALLED_S} s" if stalled else None
+        stalled = [chore for chore, at_s in [*self._beat_s.items()] if time.monotonic() - at_s > stalled_s]
+        return f"no {' or '.join(stalled)} for {stalled_s} s" if stalled else None
 
 
 class Spare:

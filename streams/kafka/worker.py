@@ -56,6 +56,7 @@ def run_worker(home: Home, kafka: KafkaSettings, metrics_port: int, accept_loss:
         raise Failure(f"Kafka at {kafka.broker} failed: {error}") from error
     finally:
         courier.stop()
+    store.close()
 
 
 async def _serve(checkpointer: Checkpointer, chores: Chores) -> None:

@@ -15,7 +15,7 @@ from streams.steps.fleet import FleetFigures, publish_figures, record_events, wo
 from streams.steps.fuel_trend import review_trend
 from streams.steps.recordings import Recordings
 from streams.steps.repair import Repairer
-from streams.steps.set_aside import stop_if_many_fail
+from streams.steps.set_aside import record_all_but_failing, stop_if_many_fail
 from streams.store.database import Store
 from streams.store.ledger import Ledger
 from streams.store.partitions import Claim, Partition, advance
@@ -84,7 +84,8 @@ class Pipeline:
             if self._figures:
                 publish_figures(ledger, self._figures)
             if self._events:
-                record_events(ledger, self._events)
+                # Someone is watching `run`, and a worker must not leave its partition blocked.
+                (record_all_but_failing if claims else record_events)(ledger, self._events)
             ledger.publish(self._letters)
             raise_alerts(ledger, self._settings, datetime.now(UTC))
             if closing or time.monotonic() - self._models_saved_s >= _SAVE_MODELS_S:

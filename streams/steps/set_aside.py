@@ -1,12 +1,20 @@
-"""Tells a few bad recordings from a fault that would set the whole topic aside."""
+"""Tells a few recordings or events that make a step fail from a fault that would set the whole topic aside."""
 
+import logging
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from schemas.errors import Failure
+from schemas.dead_letters import DeadLetter
+from schemas.errors import Failure, described
+from schemas.events import FleetMessage, Replacement
 from schemas.recordings import RecordingSummary
+from streams.steps.fleet import record_events
 from streams.store.ledger import Ledger
 
+log = logging.getLogger(__name__)
+
 _WINDOW = timedelta(hours=1)
+_MOST_FAILING_EVENTS = 20  # in one checkpoint
 
 
 def stop_if_many_fail(ledger: Ledger, max_failing_aircraft: int) -> None:
@@ -23,3 +31,26 @@ def stop_if_many_fail(ledger: Ledger, max_failing_aircraft: int) -> None:
             f"{just_failed[-1].error}. The rest stay on the topic until the cause is fixed, or "
             "kafka.max_failing_aircraft is raised."
         )
+
+
+def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
+    """Halves a batch that fails until the events at fault stand alone, and makes dead letters of those."""
+    batches, letters = [messages], list[DeadLetter]()
+    while batches:
+        batch, errors = batches.pop(), list[Exception]()
+        with ledger.attempt(errors):
+            record_events(ledger, batch)
+        if errors and len(batch) > 1:
+            batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+        elif errors:
+            name = (
+                f"the table {one.source}" if isinstance(one := batch[0], Replacement) else f"event {one.id}"
+            )
+            log.error("Setting %s aside", name, exc_info=errors[0])
+            letters.append(DeadLetter.of(name, f"set aside because of {described(errors[0])}"))
+            if len(letters) > _MOST_FAILING_EVENTS:
+                raise Failure(
+                    f"many maintenance events have failed, the latest with {described(errors[0])}. "
+                    "They stay on the topic until the cause is fixed."
+                )
+    ledger.publish(letters)

@@ -16,6 +16,8 @@ from streams.store.migrate import bring_up_to_date
 _LOCK_WAIT_S = 60
 _CONNECT_WAIT_S = 10
 _FROZEN_WRITER_S = 20
+# Within 20 s. Linux's own defaults take from a quarter of an hour to over two hours.
+_NOTICE_A_LOST_HOST = {"keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 _WRITERS_LOCK = 0x716172  # "qar"
 
 
@@ -78,7 +80,7 @@ def _postgresql_engine(url: URL) -> Engine:
         url.set(drivername="postgresql+psycopg"),
         hide_parameters=True,
         pool_pre_ping=True,
-        connect_args={"connect_timeout": _CONNECT_WAIT_S},
+        connect_args={"connect_timeout": _CONNECT_WAIT_S} | _NOTICE_A_LOST_HOST,
     )
 
     @event.listens_for(engine, "begin")

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, exc, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from schemas.base import Finding
@@ -65,6 +66,19 @@ class Ledger:
         kept = {(type(finding), finding.id) for finding in new}
         self.withdraw(finding for finding in old if (type(finding), finding.id) not in kept)
         self.publish(new)
+
+    @contextmanager
+    def attempt(self, errors: list[Exception]) -> Iterator[None]:
+        """Undoes a block that raises, and notes its error. A failure of the store itself still ends everything."""
+        try:
+            with self.connection.begin_nested():
+                yield
+        except (exc.DataError, exc.IntegrityError) as error:
+            errors.append(error)
+        except exc.DBAPIError:
+            raise
+        except Exception as error:
+            errors.append(error)
 
     def queue(self, table: Table, ids: Iterable[str]) -> None:
         self.upsert(outbox, [{"table_name": table.name, "id": id_, "claimed_until_s": 0} for id_ in ids])

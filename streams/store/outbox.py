@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, select, update
 
 from schemas.base import Finding
+from schemas.topics import Topic
 from streams.store.ledger import Ledger, finding_from
 from streams.store.schema import FINDING_TABLES
 from streams.store.tables.pipeline import outbox
@@ -15,6 +16,13 @@ _BATCH = 2000
 
 def outbox_size(ledger: Ledger) -> int:
     return ledger.connection.scalar(select(func.count()).select_from(outbox)) or 0
+
+
+def queue_again(ledger: Ledger, topic: Topic) -> None:
+    """Every standing finding of a topic."""
+    for model, table in FINDING_TABLES.items():
+        if model.topic == topic:
+            ledger.queue(table, ledger.connection.scalars(select(table.c.id).where(~table.c.withdrawn)))
 
 
 def has_unclaimed(ledger: Ledger, now_s: float) -> bool:

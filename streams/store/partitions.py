@@ -61,9 +61,13 @@ def stored_topics(ledger: Ledger) -> dict[str, TopicShape]:
     return {row.name: TopicShape(row.kafka_id, row.partition_count) for row in rows}
 
 
+def note_topic(ledger: Ledger, name: str, shape: TopicShape) -> None:
+    ledger.upsert(topics, [{"name": name} | shape._asdict()])
+
+
 def adopt_topic(ledger: Ledger, name: str, shape: TopicShape, offsets: Mapping[int, int]) -> None:
     """Records a topic as it is now, and where to read on. Whoever was reading it loses the right to write."""
-    ledger.upsert(topics, [{"name": name} | shape._asdict()])
+    note_topic(ledger, name, shape)
     ledger.connection.execute(delete(partitions).filter_by(topic=name))
     rows = [
         {"topic": name, "number": n, "epoch": _new_epoch(), "next_offset": at} for n, at in offsets.items()

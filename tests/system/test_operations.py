@@ -13,6 +13,7 @@ from contextlib import closing
 import jsonschema
 import pytest
 from kafka import KafkaProducer, TopicPartition
+from kafka.admin import ConfigResource
 from kafka.errors import KafkaError
 
 from models.simulation.flights import simulate_flight
@@ -21,14 +22,16 @@ from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure
 from schemas.flights import Flight
 from schemas.recordings import RecordingSummary
+from schemas.reliability import Rate
 from schemas.topics import Topic
 from streams.kafka.connection import administering, client_options
 from streams.kafka.continuity import prepare
 from streams.kafka.topics import partition_of
 from streams.processes import free_port, stop_children
+from streams.store.outbox import claim_unsent, mark_sent
 from streams.store.partitions import Partition, advance, claim, stored_offsets
 from tests.needs import PROJECT, need
-from tests.servers import wait_for
+from tests.servers import postgres_programs, wait_for
 from tests.system.site import scrape, total
 
 
@@ -47,20 +50,41 @@ def stop(site, worker):
     return worker.process.returncode
 
 
-def test_a_store_restored_from_backup_catches_up(site, blocks_of, tmp_path):
+def copy_sqlite(source, target):
+    """What sqlite3's .backup and .restore do."""
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+
+
+def back_up(url, file):
+    if url.startswith("sqlite"):
+        copy_sqlite(url.removeprefix("sqlite:///"), file)
+    else:
+        subprocess.run([postgres_programs() / "pg_dump", "-Fc", "-f", file, url], check=True)
+
+
+def restore(url, file):
+    if url.startswith("sqlite"):
+        copy_sqlite(file, url.removeprefix("sqlite:///"))
+    else:
+        command = [postgres_programs() / "pg_restore", "--clean", "--if-exists", "-d", url, file]
+        subprocess.run(command, check=True)
+
+
+def test_a_store_restored_from_backup_catches_up(new_site, store_url, blocks_of, tmp_path):
+    site = new_site(store_url=store_url)
     worker, blocks = site.start_worker(), blocks_of("A") + blocks_of("B")
     site.produce(Topic.FRAMES, blocks[:4])
     site.drain()
-    live, backup = site.path / "qarwatch.db", tmp_path / "backup.db"
-    with closing(sqlite3.connect(live)) as source, closing(sqlite3.connect(backup)) as target:
-        source.backup(target)
+    back_up(store_url, tmp_path / "backup")
     site.produce(Topic.FRAMES, blocks[4:])
     site.drain()
     whole = site.show("flights")
+    site.store.close()
     assert stop(site, worker) == 0
+    assert not list(tmp_path.glob("*-wal"))
 
-    with closing(sqlite3.connect(backup)) as source, closing(sqlite3.connect(live)) as target:
-        source.backup(target)
+    restore(store_url, tmp_path / "backup")
     assert site.show("flights") != whole
     site.start_worker()
     site.drain()
@@ -107,6 +131,35 @@ def test_a_recreated_topic_is_read_from_its_start_and_reported(site):
         assert stored_offsets(ledger)[partition] == 0
         with pytest.raises(Failure, match="taken over"):
             advance(ledger, claims)
+
+
+def test_the_findings_of_a_recreated_output_topic_are_sent_again(site):
+    prepare(site.store, site.kafka, accept_loss=False)
+    with site.store.writing() as ledger:
+        ledger.publish([DeadLetter.of("row 1", "a reason")])
+        mark_sent(ledger, claim_unsent(ledger, 1))
+    with administering(site.kafka) as admin:
+        admin.delete_topics([name := site.kafka.name_of(Topic.DEAD_LETTERS)])
+        wait_for(lambda: name not in admin.list_topics())
+
+    site.start_worker()
+    site.drain()
+    assert [letter["origin"] for letter in site.latest(Topic.DEAD_LETTERS).values()] == ["row 1"]
+
+
+def test_new_topics_follow_the_settings_and_an_uncapped_one_is_named(new_site, caplog):
+    site = new_site(replication=1, retention_days=2, findings_retention_days=30)
+    events, kept = site.kafka.name_of(Topic.EVENTS), (Topic.FRAMES, Topic.FAULTS)
+    with administering(site.kafka) as admin:
+        admin.create_topics({events: {"num_partitions": 1}}, wait_for_metadata=True)
+        prepare(site.store, site.kafka, accept_loss=False)
+        configs = admin.describe_configs([ConfigResource("topic", site.kafka.name_of(t)) for t in kept])
+    retentions_ms = [configs["topic"][site.kafka.name_of(t)]["retention.ms"]["value"] for t in kept]
+    assert [int(ms) / 86_400_000 for ms in retentions_ms] == [2, 30]
+    assert [line.split()[0] for line in caplog.messages if "compression.type" in line] == [events]
+
+    with pytest.raises(Failure, match="ReplicationFactor"):
+        prepare(site.store, new_site(replication=2).kafka, accept_loss=False)
 
 
 def test_two_stores_on_the_same_topics_never_share_a_group(new_site):
@@ -200,6 +253,61 @@ def test_a_step_that_raises_sets_a_recording_aside_and_many_stop_the_worker(new_
     site.drain()
     assert [flight.complete for flight in site.find(Flight)] == [True] * 3
     assert site.find(RecordingSummary, status="set_aside") == []
+
+
+BROKEN_FLEET_STEP = """
+from streams.cli.app import main
+from streams.steps import fleet
+def add_events(ledger, batch, original=fleet.add_events):
+    original(ledger, batch)
+    if any(event.id.startswith("bad") for event in batch):
+        raise ZeroDivisionError("in storing")
+def revise_forecasts(*arguments):
+    raise OverflowError("in a forecast")
+fleet.add_events, fleet.revise_forecasts = add_events, revise_forecasts
+main()
+"""
+
+
+def delays(ids):
+    delay = {"kind": "delay", "fleet": "A", "time": "2025-03-04T12:00Z", "minutes": 30}
+    return [(None, json.dumps(delay | {"id": id_}).encode()) for id_ in ids]
+
+
+def test_a_fleet_step_that_raises_does_not_hold_up_the_flights(new_site, store_url, blocks_of):
+    site = new_site(store_url=store_url)
+    worker = site.start_worker(program=(sys.executable, "-c", BROKEN_FLEET_STEP))
+    site.produce(Topic.EVENTS, delays(["a", "bad", "b", "c"]))
+    wait_for(lambda: len(site.find(DeadLetter)) == 2)
+    assert {letter.origin: letter.reason for letter in site.find(DeadLetter)} == {
+        "event bad": "set aside because of ZeroDivisionError: in storing",
+        "the fleet figures": "OverflowError: in a forecast",
+    }
+    site.produce(Topic.FRAMES, blocks_of("GOOD"))
+    wait_for(lambda: any(flight.complete for flight in site.find(Flight)))
+
+    site.produce(Topic.EVENTS, delays(f"bad {number}" for number in range(50)), linger_ms=500)
+    assert "many maintenance events have failed" in wait_for(worker.tend)
+    site.workers.remove(worker)
+    site.start_worker()
+    site.drain()
+    assert [rate.delays for rate in site.find(Rate, fleet="A", ata=None)] == [53]
+
+
+IMPATIENT = """
+from streams.cli.app import main
+from streams.kafka import chores
+chores.STALLED_S = 3
+main()
+"""
+
+
+def test_a_worker_ends_when_its_store_stops_answering(site, blocks_of):
+    worker = site.start_worker(program=(sys.executable, "-c", IMPATIENT))
+    wait_for(lambda: "Reading 4 partitions" in worker.log_file.read_text())
+    with site.store.writing():
+        site.produce(Topic.FRAMES, blocks_of("A"))
+        assert "has stopped answering" in wait_for(worker.tend)
 
 
 @pytest.mark.parametrize("command", [("worker",), ("feed", PROJECT / "pyproject.toml")])

@@ -1,4 +1,4 @@
-"""Feed and worker against a real broker that demands TLS and a password."""
+"""Feed and worker against a real broker that demands TLS, a client certificate and a password."""
 
 import shutil
 import subprocess
@@ -33,33 +33,40 @@ def secured(java, tmp_path_factory):
     """The settings that reach it."""
     need(shutil.which("openssl"), "openssl")
     folder, port, secured_port = tmp_path_factory.mktemp("secured"), free_port(), free_port()
-    ca_file = self_signed(folder, "broker")
+    ca_file, client_file = self_signed(folder, "broker"), self_signed(folder, "client")
     login = "org.apache.kafka.common.security"
     overrides = {
         "listeners": f"PLAINTEXT://127.0.0.1:{port},SAFE://127.0.0.1:{secured_port}",
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SAFE:SASL_SSL",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "broker.pem"),
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": client_file,
+        "listener.name.safe.ssl.client.auth": "required",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
         "listener.name.safe.plain.sasl.jaas.config": f'{login}.plain.PlainLoginModule required user_ops="{PASSWORD}";',
+        "listener.name.safe.scram-sha-256.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
         "listener.name.safe.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
     }
     broker = LocalBroker(folder, port, folder / "kafka.log", overrides)
     broker.start()
     with administering(KafkaSettings(broker=broker.address)) as admin:
-        user = UserScramCredentialUpsertion("ops", ScramMechanism.SCRAM_SHA_512, PASSWORD)
-        assert admin.alter_user_scram_credentials([user]) == {"ops": None}
+        for mechanism in (ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512):
+            user = UserScramCredentialUpsertion("ops", mechanism, PASSWORD)
+            assert admin.alter_user_scram_credentials([user]) == {"ops": None}
     yield {
         "broker": f"127.0.0.1:{secured_port}",
         "tls": True,
         "ca_file": ca_file,
+        "cert_file": client_file,
+        "key_file": str(folder / "client.key"),
         "username": "ops",
         "password": PASSWORD,
     }
     stop_children([broker.process], grace_s=0)
 
 
-@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
 def test_a_flight_goes_through_a_secured_broker(new_site, secured, profiles, tmp_path, mechanism):
     site = new_site(**secured, sasl_mechanism=mechanism)
     write_recording(simulate_flight(profiles["nasa-jet"], airborne_s=1800), tmp_path / "flight.parquet")

@@ -5,10 +5,10 @@ from sqlalchemy import BigInteger, Column, Float, Integer, Table, Text
 from schemas.dead_letters import DeadLetter
 from streams.store.schema import finding_table, metadata
 
-# One row. Its id goes out with each offset commit, so that a second store on the same group is noticed.
+# One row. Its id names the consumer group.
 identity = Table("identity", metadata, Column("id", Text, primary_key=True))
 
-# What the input topics were when their offsets were stored.
+# What the topics were when this store last used them.
 topics = Table(
     "topics",
     metadata,

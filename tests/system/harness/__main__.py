@@ -17,6 +17,7 @@ from tests.system.harness.faults import FAULTS
 from tests.system.harness.rig import Rig
 
 LONG_OUTAGE = "kill the broker for minutes"
+LONGEST_RECOVERY_S, LONGEST_STOP_S = 30, 10
 
 
 def schedule(count, store, seed, quick):
@@ -56,7 +57,8 @@ def main(count, store, seed, quick):
         f"Caught up again in {statistics.median(rig.recoveries_s):.1f} s, and {max(rig.recoveries_s):.1f} s at worst"
     )
     print(f"SIGTERM took {max(rig.stops_s, default=0):.1f} s at worst")
-    raise SystemExit(bool(differences))
+    is_slow = max(rig.recoveries_s) > LONGEST_RECOVERY_S or max(rig.stops_s, default=0) > LONGEST_STOP_S
+    raise SystemExit(bool(differences) or is_slow)
 
 
 main()
