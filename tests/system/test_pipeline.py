@@ -29,7 +29,7 @@ from tests.servers import wait_for
 from tests.system.site import Site, scrape, total
 
 LEAK_FROM_S = 3400
-BLANKED = slice(4 * 5700, 4 * 5820)  # N1 is sampled four times a second, and thrust is changing on approach
+BLANKED = slice(4 * 5800, 4 * 5920)  # N1 is sampled four times a second, and thrust is changing on approach
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +101,7 @@ def test_a_drained_wing_is_one_leak_in_the_store_on_the_topic_and_in_the_metrics
 def test_blanked_n1_comes_back_marked_with_under_half_a_straight_lines_error(running, flight):
     damaged = altered(flight, "BLANK")
     truth = flight.signals["N1_2"]
+    assert np.ptp(truth[BLANKED]) > 20
     damaged.signals["N1_2"][BLANKED] = np.nan
     running.produce(Topic.FRAMES, messages(damaged))
     running.drain()
