@@ -91,5 +91,6 @@ if __name__ == "__main__":
     trap(outbox, "mark_sent", before="after_outbox_send")
     if os.environ.get("NO_FENCE"):
         pipeline.advance = advance_without_fence
+        Recordings._yield_to_other_writers = lambda *_: None  # it would stand in for the fence
     die_in_mid_file()
     main()
