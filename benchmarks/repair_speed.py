@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.flights import with_losses
 from benchmarks.repair import BACKLOG_BLOCKS, FLIGHTS, read
@@ -65,6 +66,7 @@ def compare_whole_file(truth: Truth) -> None:
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)  # idle BLAS threads spin, which would count against the imputer
     flight = read(Path(sys.argv[1]), FLIGHTS["tuning"][0])
     for share in (0, 0.01, 0.1):
         print(f"worker, {share:.0%} lost: {worker_ms_a_block(flight, share):.1f} ms a block", flush=True)
