@@ -10,10 +10,11 @@ from datetime import datetime
 
 from models.reliability.months import closing_s
 from schemas.base import Finding
+from schemas.digests import digest_of
 from schemas.events import Event, FleetMessage, Replacement
 from schemas.settings import Settings
 from streams.steps.fleet_forecasts import revise_components, revise_forecasts
-from streams.steps.fleet_months import Revision, as_stored, digest_of, recount, revise_rates
+from streams.steps.fleet_months import Revision, as_stored, recount, revise_rates
 from streams.store.event_versions import add_events, drop_other_loads
 from streams.store.fleet_history import (
     FleetState,

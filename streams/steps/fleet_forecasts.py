@@ -6,10 +6,11 @@ from dataclasses import replace
 from models.reliability.forecast.history import learnable
 from models.reliability.tally import hours_by_tail
 from schemas.components import Component
+from schemas.digests import digest_of
 from schemas.reliability import Forecast
 from schemas.settings.components import ComponentSettings
 from schemas.settings.reliability import ReliabilitySettings
-from streams.steps.fleet_months import Months, Revision, digest_of, has_settled
+from streams.steps.fleet_months import Months, Revision, has_settled
 from streams.store.fleet_history import FleetState
 from streams.store.ledger import Ledger
 from streams.store.standing_events import part_events

@@ -2,9 +2,6 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
-
-from pydantic_core import to_json
 
 from models.reliability.entries import DEFECT_KINDS, Entry
 from models.reliability.months import add_months, closing_s
@@ -27,10 +24,6 @@ class Revision:
 
     old: list[Finding] = field(default_factory=list)
     new: list[Finding] = field(default_factory=list)
-
-
-def digest_of(*inputs: object) -> str:
-    return sha256(to_json(inputs)).hexdigest()
 
 
 def has_settled(since_s: float, now_s: float, settings: ReliabilitySettings) -> bool:

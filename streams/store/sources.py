@@ -15,8 +15,10 @@ def has_source(ledger: Ledger, source: str) -> bool:
 def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
     """For each name, the letter case in which that fleet first had events, so that b737 is no second B737."""
     known = ledger.connection.scalars(union(select(fleets.c.fleet), select(stale_months.c.fleet))).all()
+    wanted = {name.upper() for name in names}
+    loaded = [each for each in sorted(known) if each.upper() in wanted and _has_events(ledger, fleet=each)]
     first: dict[str, str] = {}
-    for name in (*(each for each in sorted(known) if _has_events(ledger, fleet=each)), *names):
+    for name in (*loaded, *names):
         first.setdefault(name.upper(), name)
     return {name: first[name.upper()] for name in names}
 

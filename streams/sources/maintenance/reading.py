@@ -1,15 +1,15 @@
 """From a sheet with known headings to rows that are ready to become events."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic_core import to_json
 
+from schemas.digests import digest_of
 from schemas.errors import Refusal
 from schemas.settings.sources import SourceSettings
 from streams.sources.decoded import Account
@@ -53,8 +53,7 @@ def read_event_table(
 
 def _load_id(path: Path, options: ReadOptions, settings: SourceSettings) -> str:
     """The same file gives other events under other options, and those must be able to replace the earlier."""
-    reading = to_json((options, settings.tables, settings.aircraft))
-    return f"{content_digest(path)}-{hashlib.sha256(reading).hexdigest()[:8]}"
+    return f"{content_digest(path)}-{digest_of(options, settings.tables, settings.aircraft)[:8]}"
 
 
 def _read_part(
@@ -105,10 +104,13 @@ def _check_columns(kind: str, given: set[str]) -> None:
 def _check_no_codes_are_ignored(headings: Headings, body: Body) -> None:
     """With no code every delay counts as technical, those for weather and crews too."""
     for column, heading in headings.unused.items():
-        cells = trimmed(body.columns[column])
-        are_codes = pc.match_substring_regex(cells.filter(pc.not_equal(cells, "")), _DELAY_CODE)
-        if _CODE_HEADING.search(keyword(heading)) and (pc.mean(are_codes).as_py() or 0) > 0.5:
+        if _CODE_HEADING.search(keyword(heading)) and _are_mostly_codes(trimmed(body.columns[column])):
             raise Refusal(
                 f"the column {heading!r} looks like delay codes, which decide what counts against MDR. "
                 "If it is, head it `code` or map it under [sources.tables]. If not, rename or remove it."
             )
+
+
+def _are_mostly_codes(cells: pa.ChunkedArray) -> bool:
+    are_codes = pc.match_substring_regex(cells.filter(pc.not_equal(cells, "")), _DELAY_CODE)
+    return (pc.mean(are_codes).as_py() or 0) > 0.5
