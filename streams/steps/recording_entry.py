@@ -31,9 +31,6 @@ class Reach(NamedTuple):
     duration_s: int
 
 
-_UNSEEN = Reach(-1, False, False, 0)
-
-
 def reach_of(summary: RecordingSummary) -> Reach:
     status = summary.status
     return Reach(summary.recording_revision, status == "withdrawn", status == "done", summary.duration_s)
@@ -49,7 +46,10 @@ class Entry:
     queued: list[Received] = field(default_factory=list)
     """Blocks that follow `progress`, and that the flight step has not seen."""
     sightings: dict[int, Sighting] = field(default_factory=dict)
-    saved_reach: Reach = _UNSEEN
+    saved_reach: Reach = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.saved_reach = reach_of(self.summary)
 
     @classmethod
     def load(cls, ledger: Ledger, tail: str, recording: str) -> Self:
@@ -60,10 +60,10 @@ class Entry:
             )
         state, payloads = load_state(ledger, id_)
         if state is None:
-            return cls(summaries[0], saved_reach=reach_of(summaries[0]))
+            return cls(summaries[0])
         held = tuple(Received(decode_block(payload), payload) for payload in payloads)
         progress = Progress(_SAVED_STATE.validate_json(state)[0], held)
-        return cls(summaries[0], progress, progress, saved_reach=reach_of(summaries[0]))
+        return cls(summaries[0], progress, progress)
 
     def or_further(self, stored: Self) -> Self:
         """For when another process has written this recording meanwhile, as `run` or `withdraw` may."""

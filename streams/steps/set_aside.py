@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure, described
@@ -37,20 +38,22 @@ def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> 
     """Halves a batch that fails until the events at fault stand alone, and makes dead letters of those."""
     batches, letters = [messages], list[DeadLetter]()
     while batches:
-        batch, errors = batches.pop(), list[Exception]()
-        with ledger.attempt(errors):
-            record_events(ledger, batch)
-        if errors and len(batch) > 1:
-            batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-        elif errors:
-            name = (
-                f"the table {one.source}" if isinstance(one := batch[0], Replacement) else f"event {one.id}"
+        batch = batches.pop()
+        if (error := ledger.attempt(partial(record_events, ledger, batch))) is None:
+            continue
+        if half := len(batch) // 2:
+            batches += [batch[half:], batch[:half]]
+            continue
+        name = _name_of(batch[0])
+        log.error("Setting %s aside", name, exc_info=error)
+        letters.append(DeadLetter.of(name, f"set aside because of {described(error)}"))
+        if len(letters) > _MOST_FAILING_EVENTS:
+            raise Failure(
+                f"many maintenance events have failed, the latest with {described(error)}. "
+                "They stay on the topic until the cause is fixed."
             )
-            log.error("Setting %s aside", name, exc_info=errors[0])
-            letters.append(DeadLetter.of(name, f"set aside because of {described(errors[0])}"))
-            if len(letters) > _MOST_FAILING_EVENTS:
-                raise Failure(
-                    f"many maintenance events have failed, the latest with {described(errors[0])}. "
-                    "They stay on the topic until the cause is fixed."
-                )
     ledger.publish(letters)
+
+
+def _name_of(message: FleetMessage) -> str:
+    return f"the table {message.source}" if isinstance(message, Replacement) else f"event {message.id}"

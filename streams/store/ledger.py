@@ -1,8 +1,7 @@
 """One transaction on the store, and the findings read or written in it."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -67,18 +66,18 @@ class Ledger:
         self.withdraw(finding for finding in old if (type(finding), finding.id) not in kept)
         self.publish(new)
 
-    @contextmanager
-    def attempt(self, errors: list[Exception]) -> Iterator[None]:
-        """Undoes a block that raises, and notes its error. A failure of the store itself still ends everything."""
+    def attempt(self, work: Callable[[], None]) -> Exception | None:
+        """Undoes work that raises, and returns its error. A failure of the store itself still ends everything."""
         try:
             with self.connection.begin_nested():
-                yield
+                work()
         except (exc.DataError, exc.IntegrityError) as error:
-            errors.append(error)
+            return error
         except exc.DBAPIError:
             raise
         except Exception as error:
-            errors.append(error)
+            return error
+        return None
 
     def queue(self, table: Table, ids: Iterable[str]) -> None:
         self.upsert(outbox, [{"table_name": table.name, "id": id_, "claimed_until_s": 0} for id_ in ids])
