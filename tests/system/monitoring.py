@@ -1,6 +1,7 @@
 """Real Prometheus and Alertmanager, run on the files in deploy/ with the addresses and the pace changed."""
 
 import shutil
+import time
 
 import httpx
 import yaml
@@ -80,6 +81,7 @@ class Prometheus(_Server):
         config["global"] |= {"scrape_interval": "1s", "scrape_timeout": "1s", "evaluation_interval": "1s"}
         config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
         ports = {"qarwatch-worker": worker_ports, "qarwatch-feed": feed_ports}
+        self._target_count = len(worker_ports) + len(feed_ports)
         for job in config["scrape_configs"]:
             job.pop("dns_sd_configs", None)
             job["static_configs"] = _targets(ports[job["job_name"]])
@@ -93,6 +95,11 @@ class Prometheus(_Server):
     def query(self, expression):
         """The series that an instant query gives. A query that Prometheus refuses fails the test."""
         return self._get("/api/v1/query", query=expression)["data"]["result"]
+
+    def wait_for_scrape(self):
+        """Until every target has answered a scrape that began after this call."""
+        answered = f"timestamp(up) > {time.time()} and up == 1"
+        wait_for(lambda: len(self.query(answered)) == self._target_count, what="a scrape of every target")
 
 
 def _targets(ports):

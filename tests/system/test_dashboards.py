@@ -116,6 +116,7 @@ def deployed(java, tmp_path_factory):
         start_service(stack, "worker", site, local)
         start_service(stack, "feed", site, local)
         prometheus = stack.enter_context(Prometheus(folder / "prometheus", [local["9464"]], [local["9465"]]))
+        prometheus.wait_for_scrape()  # a rate misses whatever happened before the first
         with publishing(site.kafka) as publisher:
             list(Airline.up_to(datetime.now(UTC), Home(site.path), years=2).feed(publisher))
         reader = stack.enter_context(connect_as_grafana(postgres))
@@ -124,7 +125,8 @@ def deployed(java, tmp_path_factory):
         )
         site.drain()
         wait_for(lambda: site.find(Delivery, status="sent"), what="a delivery")
-        wait_for(lambda: prometheus.query("rate(qarwatch_delivery_attempts_total[1m])"), what="two scrapes")
+        for _ in range(2):  # a series that has only just appeared has no rate
+            prometheus.wait_for_scrape()
         yield SimpleNamespace(postgres=postgres, reader=reader, prometheus=prometheus)
 
 
