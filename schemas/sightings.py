@@ -1,6 +1,7 @@
 """One recording's account of one flight."""
 
 from datetime import datetime, timedelta
+from typing import Self
 
 from schemas.base import Schema
 from schemas.faults import Fault
@@ -21,3 +22,8 @@ class Sighting(Schema):
     def landing(self) -> datetime | None:
         flight = self.flight
         return flight.takeoff and flight.takeoff + timedelta(seconds=flight.landing_s - flight.takeoff_s)
+
+    def in_fleet(self, fleet: str) -> Self:
+        change = {"fleet": fleet}
+        faults = tuple(fault.model_copy(update=change) for fault in self.faults)
+        return self.model_copy(update={"flight": self.flight.model_copy(update=change), "faults": faults})

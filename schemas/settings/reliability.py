@@ -61,4 +61,5 @@ class ReliabilitySettings(Schema):
     repeats: RepeatSettings = RepeatSettings()
 
     def target_of(self, fleet: str) -> float | None:
-        return self.fleet_targets.get(fleet, self.target)
+        own = (target for name, target in self.fleet_targets.items() if name.upper() == fleet.upper())
+        return next(own, self.target)

@@ -1,5 +1,6 @@
 """One recording in hand: which of its blocks are new, and how it differs from what the store has."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
@@ -123,6 +124,15 @@ class Entry:
     def withdraw(self, revision: int) -> None:
         self._update(status="withdrawn", recording_revision=revision)
         self.progress, self.queued, self.sightings = None, [], {}
+
+    @property
+    def fleets(self) -> list[str]:
+        named = [self.summary.fleet, *(sighting.flight.fleet for sighting in self.sightings.values())]
+        return [*filter(None, named)]
+
+    def respell(self, fleets: Mapping[str, str]) -> None:
+        self.summary = self.summary.model_copy(update={"fleet": fleets.get(self.summary.fleet or "")})
+        self.sightings = {at: each.in_fleet(fleets[each.flight.fleet]) for at, each in self.sightings.items()}
 
     def save_sightings(self, ledger: Ledger) -> list[Flight]:
         """Returns the flights that this altered or withdrew, as they were before."""

@@ -18,6 +18,7 @@ from streams.steps.repair import Repairer
 from streams.store.database import Store
 from streams.store.ledger import Ledger, in_chunks
 from streams.store.recordings import StateChanges, save_states
+from streams.store.sources import fleet_spellings
 
 log = logging.getLogger(__name__)
 
@@ -101,6 +102,7 @@ class Recordings:
         if self._queued:
             raise RuntimeError("a checkpoint would pass over blocks that are still queued")
         self._yield_to_other_writers(ledger)
+        self._use_known_spellings(ledger)
         changes, superseded = StateChanges(), list[Flight]()
         for entry in self._unsaved.values():
             entry.note_changes(changes)
@@ -118,6 +120,14 @@ class Recordings:
                 if reach_of(stored) != (ours := self._unsaved[stored.id]).saved_reach:
                     further = ours.or_further(Entry.load(ledger, stored.tail, stored.recording))
                     self._entries[stored.id] = self._unsaved[stored.id] = further
+
+    def _use_known_spellings(self, ledger: Ledger) -> None:
+        """So that the hours of a b737's recording count towards the B737 of the maintenance tables."""
+        named = dict.fromkeys(fleet for entry in self._unsaved.values() for fleet in entry.fleets)
+        spelt = fleet_spellings(ledger, named)
+        if any(name != known for name, known in spelt.items()):
+            for entry in self._unsaved.values():
+                entry.respell(spelt)
 
     def _take(self, entry: Entry, blocks: Sequence[Received]) -> Sequence[RepairedBlock]:
         if not blocks or (progress := entry.progress) is None:

@@ -2,26 +2,31 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select, union
+from sqlalchemy import Table, select, union
 
 from streams.store.ledger import Ledger
+from streams.store.tables.flights import flights
 from streams.store.tables.reliability import events, fleets, stale_months
 
 
 def has_source(ledger: Ledger, source: str) -> bool:
-    return _has_events(ledger, source=source)
+    return _has_rows(ledger, events, source=source)
 
 
 def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
-    """For each name, the letter case in which that fleet first had events, so that b737 is no second B737."""
+    """For each name, the letter case of that fleet's first event or flight, so that b737 is no second B737."""
     known = ledger.connection.scalars(union(select(fleets.c.fleet), select(stale_months.c.fleet))).all()
     wanted = {name.upper() for name in names}
-    loaded = [each for each in sorted(known) if each.upper() in wanted and _has_events(ledger, fleet=each)]
+    loaded = [
+        each
+        for each in sorted(known)
+        if each.upper() in wanted and any(_has_rows(ledger, table, fleet=each) for table in (events, flights))
+    ]
     first: dict[str, str] = {}
     for name in (*loaded, *names):
         first.setdefault(name.upper(), name)
     return {name: first[name.upper()] for name in names}
 
 
-def _has_events(ledger: Ledger, **equal: str) -> bool:
-    return ledger.connection.scalar(select(events.c.id).filter_by(**equal).limit(1)) is not None
+def _has_rows(ledger: Ledger, table: Table, **equal: str) -> bool:
+    return ledger.connection.scalar(select(table.c.id).filter_by(**equal).limit(1)) is not None

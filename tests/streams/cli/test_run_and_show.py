@@ -71,6 +71,21 @@ def test_a_fleet_is_one_in_any_letter_case(qarwatch, shown, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("runs", [[(0,), (1,)], [(1,), (0,)], [(0, 1)]], ids=str)
+def test_recorded_flying_counts_towards_its_fleet_in_any_letter_case(
+    qarwatch, shown, recording, tmp_path, runs
+):
+    qarwatch("run", recording, "--home", tmp_path / "alone")
+    (flight,) = json.loads(qarwatch("show", "flights", "--json", "--home", tmp_path / "alone").stdout)
+    delay = f"d1,delay,{flight['fleet'].swapcase()},{flight['takeoff']},,,30\n"
+    (table := tmp_path / "delays.csv").write_text(HEADER + delay)
+    for files in runs:
+        qarwatch("run", *[(recording, table)[number] for number in files])
+    (rate,) = [rate for rate in shown("rates") if rate["ata"] is None]
+    assert (rate["departures"], rate["delays"]) == (1, 1)
+    assert [flight["fleet"] for flight in shown("flights")] == [rate["fleet"]]
+
+
 def test_the_store_is_whole_in_its_one_file_once_run_has_ended(table, tmp_path):
     subprocess.run([*QARWATCH, "run", table, "--home", tmp_path / "own"], check=True, capture_output=True)
     assert {path.name for path in (tmp_path / "own").glob("*.db*")} == {"qarwatch.db", "qarwatch.db.lock"}
