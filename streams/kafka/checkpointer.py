@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure
 from schemas.settings.kafka import KafkaSettings
 from streams.kafka.application import build_app
@@ -79,9 +78,9 @@ class Checkpointer:
                 self._start_delivering(await self._in_thread(self.intake.pause_idle))
                 await self._checkpoint()
 
-    async def reject(self, letter: DeadLetter) -> None:
+    async def report_failed_figures(self, error: Exception) -> None:
         async with self._turn():
-            self.intake.pipeline.reject(letter)
+            self.intake.pipeline.take_figures(error)
 
     async def refresh_figures(self) -> None:
         """Works the fleet figures out beside the stream, and saves them under this worker's epoch."""

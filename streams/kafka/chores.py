@@ -9,8 +9,7 @@ from functools import cached_property
 from kafka import KafkaAdminClient
 
 from schemas.base import Finding
-from schemas.dead_letters import DeadLetter
-from schemas.errors import Failure, Problem, described
+from schemas.errors import Failure, Problem
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import Topic
 from streams.kafka.checkpointer import Checkpointer
@@ -91,7 +90,7 @@ class Chores:
                 raise
             except Exception as error:  # a fault in a forecast must not end the watch for leaks
                 log.exception("The fleet figures stay as they were")
-                await self._checkpointer.reject(DeadLetter.of("the fleet figures", described(error)))
+                await self._checkpointer.report_failed_figures(error)
                 await asyncio.sleep(_LONGEST_FIGURES_WAIT_S)
             self._figures_s = time.monotonic()
             self._figures_took_s = self._figures_s - started_s if self._intake.is_busy else 0

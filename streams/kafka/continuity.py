@@ -11,7 +11,7 @@ from schemas.errors import Failure
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import INPUT_TOPICS, Topic
 from streams.kafka.connection import administering
-from streams.kafka.topics import create_topics, warn_of_uncapped_inputs
+from streams.kafka.topics import create_topics
 from streams.store.database import Store
 from streams.store.identity import store_id
 from streams.store.ledger import Ledger
@@ -33,7 +33,6 @@ def prepare(store: Store, settings: KafkaSettings, accept_loss: bool) -> tuple[s
     """Creates the topics and checks them against the store. Returns the consumer group and the inputs."""
     with administering(settings) as admin:
         create_topics(admin, settings)
-        warn_of_uncapped_inputs(admin, settings)
         # Viewed in the transaction, or another worker could store an offset beyond the end that we saw.
         with store.writing() as ledger:
             views = view_inputs(admin, settings)

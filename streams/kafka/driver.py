@@ -1,4 +1,4 @@
-"""Faust, made to read from the store's offsets. Every private name of Faust or aiokafka that we use is here.
+"""Faust, made to read from the store's offsets. Only this and `unpacking` use its or aiokafka's private names.
 
 Left alone, Faust commits past a message whose agent failed, and can move offsets in a rebalance. So it commits
 nothing here, all seeks happen in the fetch loop, and each batch says which offsets it spans. It also spends
@@ -21,10 +21,12 @@ from faust.serializers.schemas import Schema
 from faust.transport.drivers import aiokafka as stock
 from faust.types import TP, ConsumerMessage
 
+from streams.kafka.unpacking import Oversized, Unpacker
 from streams.store.partitions import Partition
 
 _FETCH_WAIT_MS = 250
 _FETCH_BYTES = 3_000_000  # for all partitions together: a response is copied several times on its way in
+_FETCH_RECORDS = 20_000  # an empty record packs to nothing, and takes 300 bytes as an object
 
 logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services chatter under their class's module
 
@@ -37,7 +39,7 @@ class Batch:
     start: int
     end: int
     """Offsets between these two that no record has are transaction markers or aborted writes."""
-    records: Sequence[aiokafka.ConsumerRecord]
+    records: Sequence[aiokafka.ConsumerRecord | Oversized]
     is_at_end: bool
 
 
@@ -80,6 +82,7 @@ class Consumer(stock.Consumer):
         # Faust drops a message whose offset is below one that it has seen, so it is shown a rising count.
         self._serials = itertools.count(1)
         self._fetched_s = time.monotonic()
+        self._unpacker = Unpacker()
 
     @property
     def silent_s(self) -> float:
@@ -154,8 +157,9 @@ class Consumer(stock.Consumer):
         for partition, offset in self._positions.items() if must_seek else ():
             consumer.seek(aiokafka.TopicPartition(*partition), offset)
         fetched = {}
+        self._unpacker.start_fetch()
         with suppress(aiokafka.errors.NoOffsetForPartitionError):  # a new assignment, before our seek
-            fetched = await consumer.getmany(timeout_ms=_FETCH_WAIT_MS)
+            fetched = await consumer.getmany(timeout_ms=_FETCH_WAIT_MS, max_records=_FETCH_RECORDS)
         if self._is_halted or self.app.owner.tenure is not tenure:
             return []
         batches = []

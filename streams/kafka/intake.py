@@ -11,9 +11,10 @@ from schemas.errors import Refusal
 from schemas.frames import Block
 from schemas.repaired import RepairedBlock
 from schemas.settings.kafka import KafkaSettings
-from schemas.topics import Topic
+from schemas.topics import MAX_UNPACKED_BATCH_BYTES, Topic
 from streams.kafka.driver import Batch
 from streams.kafka.topics import partition_of
+from streams.kafka.unpacking import Oversized
 from streams.sinks.metrics import pipeline as metrics
 from streams.steps.pipeline import Pipeline
 from streams.store.partitions import Claim, Partition, claim
@@ -73,7 +74,9 @@ class Intake:
             if number and self.pipeline.is_checkpoint_due:
                 rest, taken = replace(batch, start=record.offset, records=batch.records[number:]), number
                 break
-            if batch.partition == self._events:
+            if isinstance(record, Oversized):
+                self.pipeline.reject(_letter_for(record, batch.partition))
+            elif batch.partition == self._events:
                 self._take_event(record.value or b"", record.offset)
             else:
                 outgoing += _encoded(self._take_frame(record.value or b"", batch.partition, record.offset))
@@ -142,6 +145,14 @@ class Intake:
 
 def _origin(partition: Partition, offset: int) -> str:
     return f"{partition.topic} partition {partition.number} offset {offset}"
+
+
+def _letter_for(batch: Oversized, partition: Partition) -> DeadLetter:
+    return DeadLetter.of(
+        _origin(partition, batch.offset),
+        f"its batch, which ends at offset {batch.last_offset}, unpacks to over {MAX_UNPACKED_BATCH_BYTES:,} bytes. "
+        "Send those messages again in smaller batches.",
+    )
 
 
 def _encoded(blocks: Iterable[RepairedBlock]) -> list[Outgoing]:

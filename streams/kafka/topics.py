@@ -1,19 +1,15 @@
 """Creating the topics, and which partition a tail belongs on."""
 
-import logging
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource
 from kafka.errors import TopicAlreadyExistsError
 from kafka.partitioner.default import murmur2
 
 from schemas.settings.kafka import KafkaSettings
 from schemas.topics import INPUT_TOPICS, MAX_MESSAGE_BYTES, MAX_REPAIRED_BYTES, Topic
-
-log = logging.getLogger(__name__)
 
 _MS_PER_DAY = 86_400_000
 # Above our own limit, so that an oversized message arrives and becomes a dead letter that says so.
@@ -35,17 +31,6 @@ def create_topics(
         admin.wait_for_topics(list(missing))
 
 
-def warn_of_uncapped_inputs(admin: KafkaAdminClient, settings: KafkaSettings) -> None:
-    inputs = [ConfigResource("topic", settings.name_of(topic)) for topic in INPUT_TOPICS]
-    for name, configs in admin.describe_configs(inputs, config_filter="all")["topic"].items():
-        # A user who may not read a topic's settings gets none.
-        if configs and configs["compression.type"]["value"] != "uncompressed":
-            log.warning(
-                "%s lets in compressed batches that can unpack to gigabytes. Set its compression.type=uncompressed",
-                name,
-            )
-
-
 @lru_cache(maxsize=65_536)
 def partition_of(tail: str, partition_count: int) -> int:
     """As Kafka's Java client places a key."""
@@ -62,7 +47,7 @@ def _options(topic: Topic, settings: KafkaSettings) -> dict[str, Any]:
         "message.timestamp.type": "LogAppendTime",
     }
     if topic in INPUT_TOPICS:
-        # The broker then unpacks a compressed batch and checks its real size, which the consumer cannot do.
+        # The broker then unpacks a compressed batch and checks its real size, so the producer hears of a refusal.
         configs |= {"compression.type": "uncompressed", "max.message.bytes": str(_MAX_INPUT_BATCH_BYTES)}
     return {
         "num_partitions": settings.partitions if carries_blocks else 1,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import chain
 
 from schemas.base import Finding
 from schemas.dead_letters import DeadLetter
@@ -11,11 +12,13 @@ from schemas.flights import Flight
 from schemas.settings import Settings
 from streams.profiles import Profiles
 from streams.steps.alerts import raise_alerts, review_alerts
+from streams.steps.alerts.book import AlertBook
+from streams.steps.alerts.maintenance import review_failures
 from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
 from streams.steps.fuel_trend import review_trend
 from streams.steps.recordings import Recordings
 from streams.steps.repair import Repairer
-from streams.steps.set_aside import record_all_but_failing, stop_if_many_fail
+from streams.steps.set_aside import name_of, record_all_but_failing, stop_if_many_fail
 from streams.store.database import Store
 from streams.store.ledger import Ledger
 from streams.store.partitions import Claim, Partition, advance
@@ -24,6 +27,7 @@ from streams.store.stale_months import mark_stale
 CHECKPOINT_S = 1.0
 _MAX_UNSAVED_EVENTS = 20_000
 _SAVE_MODELS_S = 60
+_FIGURES = "the fleet figures"
 
 
 class Pipeline:
@@ -41,7 +45,7 @@ class Pipeline:
         self.recordings = Recordings(self.store, self._settings, self._profiles, self.repairer)
         self._events: list[FleetMessage] = []
         self._letters: list[DeadLetter] = []
-        self._figures: FleetFigures | None = None
+        self._figures: FleetFigures | Exception | None = None
 
     def take_event(self, message: FleetMessage) -> None:
         self._events.append(message)
@@ -54,7 +58,8 @@ class Pipeline:
         with self.store.reading() as ledger:
             return work_out(ledger, self._settings, datetime.now(UTC))
 
-    def take_figures(self, figures: FleetFigures | None) -> None:
+    def take_figures(self, figures: FleetFigures | Exception | None) -> None:
+        """Or the error that kept them from being worked out."""
         self._figures = figures
 
     def review_alerts(self) -> None:
@@ -81,11 +86,8 @@ class Pipeline:
             if claims:
                 stop_if_many_fail(ledger, self._settings.kafka.max_failing_aircraft)
             self._follow_flights(ledger, superseded)
-            if self._figures:
-                publish_figures(ledger, self._figures)
-            if self._events:
-                # Someone is watching `run`, and a worker must not leave its partition blocked.
-                (record_all_but_failing if claims else record_events)(ledger, self._events)
+            if self._figures or self._events:
+                self._save_fleets(ledger, is_worker=bool(claims))
             ledger.publish(self._letters)
             raise_alerts(ledger, self._settings, datetime.now(UTC))
             if closing or time.monotonic() - self._models_saved_s >= _SAVE_MODELS_S:
@@ -94,6 +96,19 @@ class Pipeline:
         self._events, self._letters, self._figures = [], [], None
         self._saved_s = time.monotonic()
         return ledger.changed
+
+    def _save_fleets(self, ledger: Ledger, is_worker: bool) -> None:
+        failures: dict[str, Exception] = {}
+        if isinstance(self._figures, Exception):
+            failures[_FIGURES] = self._figures
+        elif self._figures:
+            publish_figures(ledger, self._figures)
+        if is_worker:  # it must not leave its partition blocked, whereas someone is watching `run`
+            failures |= record_all_but_failing(ledger, self._events)
+        else:
+            record_events(ledger, self._events)
+        tried = chain([_FIGURES] if self._figures else [], map(name_of, self._events))
+        review_failures(AlertBook(ledger, self._settings, datetime.now(UTC)), tried, failures)
 
     def _follow_flights(self, ledger: Ledger, superseded: list[Flight]) -> None:
         flights = [*superseded, *(finding for finding in ledger.changed if isinstance(finding, Flight))]

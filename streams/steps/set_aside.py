@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure, described
 from schemas.events import FleetMessage, Replacement
 from schemas.recordings import RecordingSummary
@@ -34,9 +33,9 @@ def stop_if_many_fail(ledger: Ledger, max_failing_aircraft: int) -> None:
         )
 
 
-def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> None:
-    """Halves a batch that fails until the events at fault stand alone, and makes dead letters of those."""
-    batches, letters = [messages], list[DeadLetter]()
+def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> dict[str, Exception]:
+    """Halves a batch that fails until the events at fault stand alone. Returns their errors by name."""
+    batches, failures = [messages], dict[str, Exception]()
     while batches:
         batch = batches.pop()
         if (error := ledger.attempt(partial(record_events, ledger, batch))) is None:
@@ -44,16 +43,16 @@ def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> 
         if half := len(batch) // 2:
             batches += [batch[half:], batch[:half]]
             continue
-        name = _name_of(batch[0])
+        name = name_of(batch[0])
         log.error("Setting %s aside", name, exc_info=error)
-        letters.append(DeadLetter.of(name, f"set aside because of {described(error)}"))
-        if len(letters) > _MOST_FAILING_EVENTS:
+        failures[name] = error
+        if len(failures) > _MOST_FAILING_EVENTS:
             raise Failure(
                 f"many maintenance events have failed, the latest with {described(error)}. "
                 "They stay on the topic until the cause is fixed."
             )
-    ledger.publish(letters)
+    return failures
 
 
-def _name_of(message: FleetMessage) -> str:
+def name_of(message: FleetMessage) -> str:
     return f"the table {message.source}" if isinstance(message, Replacement) else f"event {message.id}"

@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from models.simulation.flights import simulate_flight
+from schemas.codec import encode_recording
 from streams.kafka.broker import LocalBroker
 from streams.processes import free_port, stop_children
 from tests.needs import need
@@ -39,3 +41,12 @@ def new_site(broker, tmp_path):
 @pytest.fixture
 def site(new_site):
     return new_site()
+
+
+@pytest.fixture
+def blocks_of(profiles):
+    def blocks(tail):
+        recording = simulate_flight(profiles["nasa-jet"], tail=tail, airborne_s=1800)
+        return [(tail, received.payload) for received in encode_recording(recording)]
+
+    return blocks

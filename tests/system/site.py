@@ -143,3 +143,8 @@ def scrape(port):
 
 def total(samples, name, **labels):
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+def delays(ids):
+    delay = {"kind": "delay", "fleet": "A", "time": "2025-03-04T12:00Z", "minutes": 30}
+    return [(None, json.dumps(delay | {"id": id_}).encode()) for id_ in ids]

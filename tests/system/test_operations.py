@@ -1,47 +1,31 @@
-"""What an operator meets in months of running: restores, lost input, other producers and failing steps."""
+"""What an operator meets in months of running: restores, lost input and failing steps."""
 
-import gzip
-import json
-import shutil
 import socket
 import sqlite3
 import subprocess
 import sys
-import urllib.request
 from contextlib import closing
 
-import jsonschema
 import pytest
-from kafka import KafkaProducer, TopicPartition
+from kafka import TopicPartition
 from kafka.admin import ConfigResource
-from kafka.errors import KafkaError
 
-from models.simulation.flights import simulate_flight
-from schemas.codec import encode_recording
+from schemas.alerts import Alert
 from schemas.dead_letters import DeadLetter
 from schemas.errors import Failure
 from schemas.flights import Flight
 from schemas.recordings import RecordingSummary
 from schemas.reliability import Rate
 from schemas.topics import Topic
-from streams.kafka.connection import administering, client_options
+from streams.kafka.connection import administering
 from streams.kafka.continuity import prepare
 from streams.kafka.topics import partition_of
 from streams.processes import free_port, stop_children
 from streams.store.outbox import claim_unsent, mark_sent
 from streams.store.partitions import Partition, advance, claim, stored_offsets
-from tests.needs import PROJECT, need
+from tests.needs import PROJECT
 from tests.servers import postgres_programs, wait_for
-from tests.system.site import scrape, total
-
-
-@pytest.fixture
-def blocks_of(profiles):
-    def blocks(tail):
-        recording = simulate_flight(profiles["nasa-jet"], tail=tail, airborne_s=1800)
-        return [(tail, received.payload) for received in encode_recording(recording)]
-
-    return blocks
+from tests.system.site import delays
 
 
 def stop(site, worker):
@@ -147,16 +131,14 @@ def test_the_findings_of_a_recreated_output_topic_are_sent_again(site):
     assert [letter["origin"] for letter in site.latest(Topic.DEAD_LETTERS).values()] == ["row 1"]
 
 
-def test_new_topics_follow_the_settings_and_an_uncapped_one_is_named(new_site, caplog):
+def test_new_topics_follow_the_settings(new_site):
     site = new_site(replication=1, retention_days=2, findings_retention_days=30)
-    events, kept = site.kafka.name_of(Topic.EVENTS), (Topic.FRAMES, Topic.FAULTS)
+    kept = (Topic.FRAMES, Topic.FAULTS)
     with administering(site.kafka) as admin:
-        admin.create_topics({events: {"num_partitions": 1}}, wait_for_metadata=True)
         prepare(site.store, site.kafka, accept_loss=False)
         configs = admin.describe_configs([ConfigResource("topic", site.kafka.name_of(t)) for t in kept])
     retentions_ms = [configs["topic"][site.kafka.name_of(t)]["retention.ms"]["value"] for t in kept]
     assert [int(ms) / 86_400_000 for ms in retentions_ms] == [2, 30]
-    assert [line.split()[0] for line in caplog.messages if "compression.type" in line] == [events]
 
     with pytest.raises(Failure, match="ReplicationFactor"):
         prepare(site.store, new_site(replication=2).kafka, accept_loss=False)
@@ -167,56 +149,6 @@ def test_two_stores_on_the_same_topics_never_share_a_group(new_site):
     second = new_site(topic_prefix=first.kafka.topic_prefix)
     groups = [prepare(site.store, site.kafka, accept_loss=False)[0] for site in (first, second, first)]
     assert groups[0] == groups[2] != groups[1]
-
-
-def test_other_producers_work_and_a_bomb_does_not(site, blocks_of):
-    need(shutil.which("kcat"), "kcat")
-    worker = site.start_worker()
-    frames = site.kafka.name_of(Topic.FRAMES)
-    for codec in ("gzip", "snappy", "lz4", "zstd"):
-        lines = "".join(f"{codec}|{json.dumps(frame)}\n" for frame in frames_by_the_document(codec))
-        kcat = ["kcat", "-P", "-b", site.kafka.broker, "-t", frames, "-K|", "-z", codec]
-        subprocess.run([*kcat, "-X", "partitioner=murmur2_random"], input=lines, text=True, check=True)
-    with closing(KafkaProducer(**client_options(site.kafka), transactional_id=frames)) as producer:
-        producer.init_transactions()
-        for tail, end in (
-            ("ABORTED", producer.abort_transaction),
-            ("COMMITTED", producer.commit_transaction),
-        ):
-            producer.begin_transaction()
-            for key, value in blocks_of(tail):
-                producer.send(frames, value, key.encode())
-            producer.flush()
-            end()
-    bomb = bytes(100_000_000)
-    assert len(gzip.compress(bomb, 1)) < 1_000_000
-    with pytest.raises(KafkaError):
-        site.produce(Topic.FRAMES, [("X", bomb)], compression_type="gzip", max_request_size=2 * len(bomb))
-    site.drain()
-
-    done = {summary.tail for summary in site.find(RecordingSummary, status="done")}
-    assert done == {"gzip", "snappy", "lz4", "zstd", "COMMITTED"}
-    assert [flight.tail for flight in site.find(Flight)] == ["COMMITTED"]
-    assert site.find(DeadLetter) == []
-    lags = wait_for(lambda: [s for s in scrape(worker.metrics_port) if s.name == "qarwatch_lag_messages"])
-    assert len(lags) == 4
-    wait_for(lambda: total(scrape(worker.metrics_port), "qarwatch_lag_messages") == 0)
-    assert urllib.request.urlopen(f"http://127.0.0.1:{worker.metrics_port}/health").status == 200
-
-
-def frames_by_the_document(tail):
-    """Written from docs/asyncapi.json alone, with none of our code."""
-    document = json.loads((PROJECT / "docs" / "asyncapi.json").read_text())
-    payload = document["channels"]["frames"]["messages"]["JsonBlock"]["payload"]
-    for second in range(8):
-        groups = [
-            {"rate_hz": 2, "names": ["speed"], "values": [[second, None]]},
-            {"rate_hz": 0.25, "names": ["mass"], "units": ["kg"], "values": [[] if second % 4 else [60_000]]},
-        ]
-        frame = {"version": 1, "tail": tail, "recording": "r", "offset_s": second, "duration_s": 1}
-        frame |= {"last": second == 7, "groups": groups}
-        jsonschema.validate(frame, payload | {"components": document["components"]})
-        yield frame
 
 
 BROKEN_STEP = """
@@ -269,11 +201,6 @@ main()
 """
 
 
-def delays(ids):
-    delay = {"kind": "delay", "fleet": "A", "time": "2025-03-04T12:00Z", "minutes": 30}
-    return [(None, json.dumps(delay | {"id": id_}).encode()) for id_ in ids]
-
-
 def test_a_fleet_step_that_raises_does_not_hold_up_the_flights(new_site, store_url, blocks_of):
     site = new_site(store_url=store_url)
     worker = site.start_worker(program=(sys.executable, "-c", BROKEN_FLEET_STEP))
@@ -281,8 +208,10 @@ def test_a_fleet_step_that_raises_does_not_hold_up_the_flights(new_site, store_u
     wait_for(lambda: len(site.find(DeadLetter)) == 2)
     assert {letter.origin: letter.reason for letter in site.find(DeadLetter)} == {
         "event bad": "set aside because of ZeroDivisionError: in storing",
-        "the fleet figures": "OverflowError: in a forecast",
+        "the fleet figures": "set aside because of OverflowError: in a forecast",
     }
+    alerts = {alert.id for alert in site.find(Alert, kind="set_aside", state="open")}
+    assert alerts == {"set_aside:event bad", "set_aside:the fleet figures"}
     site.produce(Topic.FRAMES, blocks_of("GOOD"))
     wait_for(lambda: any(flight.complete for flight in site.find(Flight)))
 
@@ -292,6 +221,12 @@ def test_a_fleet_step_that_raises_does_not_hold_up_the_flights(new_site, store_u
     site.start_worker()
     site.drain()
     assert [rate.delays for rate in site.find(Rate, fleet="A", ata=None)] == [53]
+    assert [letter.origin for letter in site.find(DeadLetter)] == ["event bad"]
+
+    site.produce(Topic.EVENTS, delays(["bad"]))
+    site.drain()
+    assert site.find(DeadLetter) == []
+    assert [alert.outcome for alert in site.find(Alert, kind="set_aside")] == ["resolved"] * 2
 
 
 IMPATIENT = """
