@@ -155,7 +155,7 @@ BROKEN_STEP = """
 from streams.cli.app import main
 from streams.steps import flight
 def analyse(state, signals, info, *rest, original=flight.analyse):
-    if info.tail.startswith("BAD") and signals.offset_s >= 1024:
+    if info.tail.startswith("BAD") and signals.end_s > 1024:  # however the blocks were batched
         raise ZeroDivisionError("a fault of ours")
     return original(state, signals, info, *rest)
 flight.analyse = analyse
