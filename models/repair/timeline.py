@@ -138,7 +138,8 @@ def holes(known: Mask) -> tuple[Counts, Counts, Counts]:
 
 def once_a_second(signals: Signals, latest: Samples) -> Samples:
     """Each second's first sample. A slower channel repeats its latest one."""
-    seconds, row = np.empty((len(latest), signals.duration_s), np.float32), 0
+    # Rows that are a multiple of 512 s apart share cache lines, which makes them far slower to transpose.
+    seconds, row = np.empty((len(latest), signals.duration_s + 16), np.float32)[:, :-16], 0
     for group, matrix in zip(signals.channels.groups, signals.matrices, strict=True):
         rows = slice(row, row := row + len(matrix))
         if group.rate_hz % 1 == 0 and matrix.shape[1] == group.rate_hz * signals.duration_s:
