@@ -55,6 +55,11 @@ def kafka_classpath() -> str:
     return ":".join(map(str, jars))
 
 
+def new_cluster_id() -> str:
+    """It must not start with a dash, which Kafka's tools would take for an option."""
+    return base64.urlsafe_b64encode(b"q" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+
+
 @dataclass
 class LocalBroker:
     """Listens on loopback only. Its topics stay in `folder` from one start to the next."""
@@ -63,6 +68,8 @@ class LocalBroker:
     port: int
     log_file: Path
     overrides: Mapping[str, str] = field(default_factory=dict)
+    cluster_id: str = field(default_factory=new_cluster_id)
+    controller_port: int | None = None
     process: subprocess.Popen[bytes] | None = None
 
     @property
@@ -86,8 +93,7 @@ class LocalBroker:
             "".join(f"{name}={_escaped(value)}\n" for name, value in self._properties().items())
         )
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(b"q" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
-            formatting = ["kafka.tools.StorageTool", "format", "-t", cluster, "-c", str(properties)]
+            formatting = ["kafka.tools.StorageTool", "format", "-t", self.cluster_id, "-c", str(properties)]
             if start_child([*java, *formatting], self.log_file).wait():
                 raise Failure(f"Kafka's storage could not be set up. See {self.log_file}")
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
@@ -108,7 +114,7 @@ class LocalBroker:
         raise Failure(f"Kafka did not start. See {self.log_file}")
 
     def _properties(self) -> dict[str, str]:
-        controller = f"{LOOPBACK}:{free_port()}"
+        controller = f"{LOOPBACK}:{self.controller_port or free_port()}"
         properties = {
             "process.roles": "broker,controller",
             "node.id": "1",

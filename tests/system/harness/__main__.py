@@ -13,16 +13,18 @@ from schemas.settings.kafka import KafkaSettings
 from streams.kafka.broker import LocalBroker
 from streams.processes import free_port, stop_children
 from tests.servers import Postgres
+from tests.system.harness.cluster import Cluster
 from tests.system.harness.faults import FAULTS
 from tests.system.harness.rig import Rig
 
 LONG_OUTAGE = "kill the broker for minutes"
+LOST_NODE = "lose a node of three"
 LONGEST_RECOVERY_S, LONGEST_STOP_S = 30, 10
 
 
 def schedule(count, store, seed, quick):
     """Every kind of fault in turn, shuffled."""
-    left_out = {quick and LONG_OUTAGE, store == "sqlite" and "restart the database"}
+    left_out = {quick and LONG_OUTAGE, store == "sqlite" and "restart the database", LOST_NODE}
     faults = ([name for name in FAULTS if name not in left_out] * count)[:count]
     random.Random(seed).shuffle(faults)
     return faults
@@ -33,20 +35,24 @@ def schedule(count, store, seed, quick):
 @click.option("--store", type=click.Choice(["sqlite", "postgresql"]), default="sqlite", show_default=True)
 @click.option("--seed", default=1, show_default=True)
 @click.option("--quick", is_flag=True, help="No outage of minutes, and dead workers are noticed in 3 s.")
-def main(count, store, seed, quick):
+@click.option("--cluster", is_flag=True, help="Three brokers, of which each fault kills one.")
+def main(count, store, seed, quick, cluster):
     folder = Path(tempfile.mkdtemp(prefix="qarwatch-soak-"))
     print(f"{count} faults on {store}, with logs in {folder}", flush=True)
     with ExitStack() as stack:
-        broker = LocalBroker(folder / "kafka", free_port(), folder / "kafka.log")
+        broker = (
+            Cluster(folder) if cluster else LocalBroker(folder / "kafka", free_port(), folder / "kafka.log")
+        )
+        nodes = broker.nodes if cluster else [broker]
+        stack.callback(lambda: stop_children([node.process for node in nodes], grace_s=0))
         broker.start()
-        stack.callback(lambda: stop_children([broker.process], grace_s=0))
         postgres = Postgres() if store == "postgresql" else None
         if postgres:
             stack.callback(postgres.remove)
         timeout_s = 3 if quick else KafkaSettings().session_timeout_s
         rig = stack.enter_context(Rig(folder, broker, postgres, seed, session_timeout_s=timeout_s))
         differences = rig.differences_after(
-            schedule(count, store, seed, quick),
+            [LOST_NODE] * count if cluster else schedule(count, store, seed, quick),
             lambda name, took_s: print(f"{took_s:5.1f} s after: {name}", flush=True),
         )
     print(*differences, sep="\n")

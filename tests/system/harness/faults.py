@@ -65,6 +65,15 @@ def kill_broker(down_s, rig):
     rig.broker.start()
 
 
+def lose_node(rig):
+    """It stays away until the next is lost, so the work must resume without it."""
+    rig.broker.start()
+    rig.until(rig.broker.is_in_sync, "every replica to catch up")
+    process = rig.random.choice(rig.broker.nodes).process
+    process.kill()
+    process.wait()
+
+
 def restart_database(rig):
     rig.postgres.stop()
     rig.wait(rig.random.uniform(0, 5))
@@ -98,6 +107,7 @@ FAULTS = {
     "remove and add a worker": remove_and_add_worker,
     "kill the broker for seconds": partial(kill_broker, 3),
     "kill the broker for minutes": partial(kill_broker, 125),
+    "lose a node of three": lose_node,
     "restart the database": restart_database,
     "fill the disk": fill_disk,
     "kill the feed": kill_feed,
