@@ -21,6 +21,7 @@ soak: $(VENV)/.test
 	$(BIN)/python -m tests.system.harness --store sqlite --seed 1 --quick
 	$(BIN)/python -m tests.system.harness --store postgresql --seed 2 --quick
 	$(BIN)/python -m tests.system.harness --store postgresql --seed 3 --faults 15
+	$(BIN)/python -m tests.system.harness --store postgresql --seed 4 --faults 15 --cluster
 
 bench: $(VENV)/.test $(VENV)/quix/.installed
 	$(BIN)/python -m benchmarks.throughput --quix-python $(VENV)/quix/bin/python

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 
 from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
 
 from schemas.base import Finding
 from schemas.errors import Failure, Problem
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _TICK_S = CHECKPOINT_S / 5
 _WATCH_TOPICS_S = 3
+_FAILOVER_S = 20  # a cluster names a lost broker as leader until its session ends, by default after 9 s
 _REVIEW_ALERTS_S = 30
 _LONGEST_FIGURES_WAIT_S = 60
 _FIGURES_REST = 10  # times as long as they took, so that they leave the core to the stream
@@ -40,6 +42,7 @@ class Chores:
         self._store = self._intake.pipeline.store
         self.pulses, self._spare = Pulses(), Spare(settings.session_timeout_s)
         self._figures_s, self._figures_took_s = time.monotonic(), 0.0
+        self._viewed_s = time.monotonic()
 
     async def run(self) -> None:
         await asyncio.gather(
@@ -100,7 +103,8 @@ class Chores:
             await asyncio.to_thread(self._intake.pipeline.review_alerts)
 
     async def _watch_topics(self) -> None:
-        views = await asyncio.to_thread(self._view_inputs)
+        if not (views := await asyncio.to_thread(self._view_inputs)):
+            return
         for topic, view in views.items():
             if view.shape != self._views[topic].shape:
                 raise Failure(
@@ -122,9 +126,17 @@ class Chores:
         with self._store.reading() as ledger:
             return stored_offsets(ledger)
 
-    def _view_inputs(self) -> dict[Topic, TopicView]:
+    def _view_inputs(self) -> dict[Topic, TopicView] | None:
+        """None while the other brokers may yet take over from one that does not answer."""
         with explaining_failure(self._settings):
-            return view_inputs(self._admin, self._settings)
+            try:
+                views = view_inputs(self._admin, self._settings)
+            except KafkaError:
+                if time.monotonic() - self._viewed_s < _FAILOVER_S:
+                    return None
+                raise
+        self._viewed_s = time.monotonic()
+        return views
 
     @cached_property
     def _admin(self) -> KafkaAdminClient:

@@ -35,7 +35,9 @@ def schedule(count, store, seed, quick):
 @click.option("--store", type=click.Choice(["sqlite", "postgresql"]), default="sqlite", show_default=True)
 @click.option("--seed", default=1, show_default=True)
 @click.option("--quick", is_flag=True, help="No outage of minutes, and dead workers are noticed in 3 s.")
-@click.option("--cluster", is_flag=True, help="Three brokers, of which each fault kills one.")
+@click.option(
+    "--cluster", is_flag=True, help="Three brokers, of which each fault kills one. No worker may exit."
+)
 def main(count, store, seed, quick, cluster):
     folder = Path(tempfile.mkdtemp(prefix="qarwatch-soak-"))
     print(f"{count} faults on {store}, with logs in {folder}", flush=True)
@@ -64,7 +66,7 @@ def main(count, store, seed, quick, cluster):
     )
     print(f"SIGTERM took {max(rig.stops_s, default=0):.1f} s at worst")
     is_slow = max(rig.recoveries_s) > LONGEST_RECOVERY_S or max(rig.stops_s, default=0) > LONGEST_STOP_S
-    raise SystemExit(bool(differences) or is_slow)
+    raise SystemExit(bool(differences or is_slow or (cluster and rig.exits)))
 
 
 main()
