@@ -147,6 +147,10 @@ class Replacement(Schema):
     only: Name | None = None
     """Drops just this earlier load, and leaves the table's others."""
 
+    def drops(self, source: str | None, load: str | None) -> bool:
+        is_kept = (self.load and load == self.load) or (self.only and load != self.only)
+        return source == self.source and not is_kept
+
 
 Event = (
     Utilisation | Delay | Cancellation | CrewReport | Unscheduled | Installation | Removal | ShopFinding

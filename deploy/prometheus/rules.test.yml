@@ -50,7 +50,16 @@ tests:
         values: 2x20
       - series: 'qarwatch_open_alerts{family="reliability", kind="repeat", severity="warning", state="open", fleet="737", tail="N2"}'
         values: 1x20
+      - series: 'qarwatch_open_alerts{family="data", kind="set_aside", severity="warning", state="open"}'
+        values: 1x20
     alert_rule_test:
+      - alertname: QarwatchRatesIncomplete
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { team: reliability, severity: warning }
+            exp_annotations:
+              summary: Rates and forecasts may be out of date
+              description: "A step failed on maintenance events or on the fleet figures. `qarwatch show alerts` says which."
       - { alertname: QarwatchAircraftNotWatched, eval_time: 10m, exp_alerts: [] }
       - { alertname: QarwatchReliabilityAlert, eval_time: 10m, exp_alerts: [] }
       - alertname: QarwatchAircraftNotWatched

@@ -12,13 +12,22 @@ groups:
           description: "Not yet acknowledged: {{ $value }}. `qarwatch show alerts` gives the time, the file and the evidence."
 
       - alert: QarwatchAircraftNotWatched
-        expr: max by (fleet, tail, kind, severity) (max_over_time(qarwatch_open_alerts{family="data", state="open"}[2m]))
+        expr: max by (fleet, tail, kind, severity) (max_over_time(qarwatch_open_alerts{family="data", state="open", tail!=""}[2m]))
         for: 15m
         labels:
           team: flight-data
         annotations:
           summary: "{{ $labels.tail }} is not fully checked: {{ $labels.kind }}"
           description: "Not yet acknowledged: {{ $value }}. A fault on this aircraft could go unseen."
+
+      - alert: QarwatchRatesIncomplete
+        expr: max by (severity) (max_over_time(qarwatch_open_alerts{kind="set_aside", state="open", tail=""}[2m]))
+        for: 15m
+        labels:
+          team: reliability
+        annotations:
+          summary: Rates and forecasts may be out of date
+          description: "A step failed on maintenance events or on the fleet figures. `qarwatch show alerts` says which."
 
       - alert: QarwatchReliabilityAlert
         expr: |

@@ -16,6 +16,7 @@ from streams.home import Home
 from streams.sinks.spreadsheet import as_text
 from streams.store.ledger import BOOKKEEPING
 from streams.store.listing import documents, searchable_fields
+from streams.store.sources import fleet_spellings
 
 TABLE_ROWS = 50
 
@@ -44,6 +45,8 @@ def _stored(
         yield []
         return
     with home.open_store().reading() as ledger:
+        if isinstance(fleet := equal.get("fleet"), str):
+            equal = {**equal, "fleet": fleet_spellings(ledger, [fleet])[fleet]}
         yield documents(ledger, listing.model, listing.order, equal, limit)
 
 
@@ -52,7 +55,8 @@ def _print_table(home: Home, name: str, equal: Mapping[str, object], limit: int)
     with _stored(home, listing, {**listing.table_only, **equal}, limit) as found:
         findings = [listing.model.model_validate_json(document) for document in found]
     if not findings:
-        print(f"No {name} match. Fleets and tails are matched letter for letter." if equal else f"No {name}.")
+        hint = " Tails are matched letter for letter." if "tail" in equal else ""
+        print(f"No {name} match.{hint}" if equal else f"No {name}.")
         return
     listing.print(findings)
     if len(findings) == limit:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from itertools import chain
 
 from schemas.base import Finding
 from schemas.dead_letters import DeadLetter
@@ -13,13 +12,14 @@ from schemas.settings import Settings
 from streams.profiles import Profiles
 from streams.steps.alerts import raise_alerts, review_alerts
 from streams.steps.alerts.book import AlertBook
-from streams.steps.alerts.maintenance import review_failures
+from streams.steps.alerts.maintenance import Failed, have_figures_failed, review_failures
 from streams.steps.fleet import FleetFigures, publish_figures, record_events, work_out
 from streams.steps.fuel_trend import review_trend
 from streams.steps.recordings import Recordings
 from streams.steps.repair import Repairer
-from streams.steps.set_aside import name_of, record_all_but_failing, stop_if_many_fail
+from streams.steps.set_aside import record_all_but_failing, stop_if_many_fail
 from streams.store.database import Store
+from streams.store.fleet_history import note_fleets
 from streams.store.ledger import Ledger
 from streams.store.partitions import Claim, Partition, advance
 from streams.store.stale_months import mark_stale
@@ -27,7 +27,6 @@ from streams.store.stale_months import mark_stale
 CHECKPOINT_S = 1.0
 _MAX_UNSAVED_EVENTS = 20_000
 _SAVE_MODELS_S = 60
-_FIGURES = "the fleet figures"
 
 
 class Pipeline:
@@ -56,7 +55,9 @@ class Pipeline:
     def work_out_figures(self) -> FleetFigures | None:
         """The fleet figures that saved events and flights have put out of date. Safe from any thread."""
         with self.store.reading() as ledger:
-            return work_out(ledger, self._settings, datetime.now(UTC))
+            figures = work_out(ledger, self._settings, datetime.now(UTC))
+            # Once a setting that made them fail is taken back, nothing is due, but the alert must still end.
+            return figures or (FleetFigures(()) if have_figures_failed(ledger) else None)
 
     def take_figures(self, figures: FleetFigures | Exception | None) -> None:
         """Or the error that kept them from being worked out."""
@@ -98,20 +99,21 @@ class Pipeline:
         return ledger.changed
 
     def _save_fleets(self, ledger: Ledger, is_worker: bool) -> None:
-        failures: dict[str, Exception] = {}
+        failures: list[Failed] = []
         if isinstance(self._figures, Exception):
-            failures[_FIGURES] = self._figures
+            failures.append(Failed(None, self._figures))
         elif self._figures:
             publish_figures(ledger, self._figures)
         if is_worker:  # it must not leave its partition blocked, whereas someone is watching `run`
-            failures |= record_all_but_failing(ledger, self._events)
+            failures += record_all_but_failing(ledger, self._events)
         else:
             record_events(ledger, self._events)
-        tried = chain([_FIGURES] if self._figures else [], map(name_of, self._events))
+        tried = [None, *self._events] if self._figures else self._events
         review_failures(AlertBook(ledger, self._settings, datetime.now(UTC)), tried, failures)
 
     def _follow_flights(self, ledger: Ledger, superseded: list[Flight]) -> None:
         flights = [*superseded, *(finding for finding in ledger.changed if isinstance(finding, Flight))]
+        note_fleets(ledger, {flight.fleet for flight in flights})
         mark_stale(
             ledger, [(flight.fleet, f"{flight.takeoff:%Y-%m}") for flight in flights if flight.takeoff]
         )

@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from schemas.errors import Failure, described
-from schemas.events import FleetMessage, Replacement
+from schemas.events import FleetMessage
 from schemas.recordings import RecordingSummary
+from streams.steps.alerts.maintenance import Failed, name_of
 from streams.steps.fleet import record_events
 from streams.store.ledger import Ledger
 
@@ -33,9 +34,9 @@ def stop_if_many_fail(ledger: Ledger, max_failing_aircraft: int) -> None:
         )
 
 
-def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> dict[str, Exception]:
-    """Halves a batch that fails until the events at fault stand alone. Returns their errors by name."""
-    batches, failures = [messages], dict[str, Exception]()
+def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> list[Failed]:
+    """Halves a batch that fails until the events at fault stand alone. Returns those."""
+    batches, failures = [messages], list[Failed]()
     while batches:
         batch = batches.pop()
         if (error := ledger.attempt(partial(record_events, ledger, batch))) is None:
@@ -43,16 +44,11 @@ def record_all_but_failing(ledger: Ledger, messages: Sequence[FleetMessage]) -> 
         if half := len(batch) // 2:
             batches += [batch[half:], batch[:half]]
             continue
-        name = name_of(batch[0])
-        log.error("Setting %s aside", name, exc_info=error)
-        failures[name] = error
+        log.error("Setting %s aside", name_of(batch[0]), exc_info=error)
+        failures.append(Failed(batch[0], error))
         if len(failures) > _MOST_FAILING_EVENTS:
             raise Failure(
                 f"many maintenance events have failed, the latest with {described(error)}. "
                 "They stay on the topic until the cause is fixed."
             )
     return failures
-
-
-def name_of(message: FleetMessage) -> str:
-    return f"the table {message.source}" if isinstance(message, Replacement) else f"event {message.id}"

@@ -75,13 +75,10 @@ def drop_other_loads(ledger: Ledger, replacement: Replacement) -> None:
         # Two ranges, since the index cannot answer "is not".
         dropped.append((events.c.load < load) | (events.c.load > load))
     ids = sorted(set(ledger.connection.scalars(select(events.c.id).where(*dropped))))
+    by_key = replacement.model_copy(update={"load": load, "only": only})
 
     def is_kept(version: _Version) -> bool:
-        return (
-            version.source != replacement.source
-            or bool(load and version.load == load)
-            or only not in ("", version.load)
-        )
+        return not by_key.drops(version.source, version.load)
 
     for chunk in in_chunks(ids):
         stored = _stored_versions(ledger, chunk).values()

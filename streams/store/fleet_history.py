@@ -1,6 +1,6 @@
 """Each fleet's counted months, and what its figures were last made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 
@@ -36,9 +36,13 @@ def fleet_states(ledger: Ledger) -> dict[str, FleetState]:
     return {row.fleet: FleetState(*row) for row in ledger.connection.execute(select(fleets))}
 
 
+def note_fleets(ledger: Ledger, names: Iterable[str]) -> None:
+    ledger.upsert(fleets, [asdict(FleetState(name)) for name in sorted(names)], overwrite=False)
+
+
 def advance_state(ledger: Ledger, state: FleetState) -> bool:
     """Saves a state that follows the stored one. False when another process has published in between."""
-    ledger.upsert(fleets, [asdict(FleetState(state.fleet))], overwrite=False)
+    note_fleets(ledger, [state.fleet])
     follows = update(fleets).where(fleets.c.fleet == state.fleet, fleets.c.version == state.version - 1)
     return ledger.connection.execute(follows.values(asdict(state))).rowcount == 1
 

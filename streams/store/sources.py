@@ -20,7 +20,8 @@ def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
     loaded = [
         each
         for each in sorted(known)
-        if each.upper() in wanted and any(_has_rows(ledger, table, fleet=each) for table in (events, flights))
+        if each.upper() in wanted
+        and (_has_rows(ledger, events, fleet=each) or _has_rows(ledger, flights, fleet=each, withdrawn=False))
     ]
     first: dict[str, str] = {}
     for name in (*loaded, *names):
@@ -28,5 +29,5 @@ def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
     return {name: first[name.upper()] for name in names}
 
 
-def _has_rows(ledger: Ledger, table: Table, **equal: str) -> bool:
+def _has_rows(ledger: Ledger, table: Table, **equal: object) -> bool:
     return ledger.connection.scalar(select(table.c.id).filter_by(**equal).limit(1)) is not None

@@ -66,7 +66,7 @@ def _alert(alert: Alert) -> Concern:
     if (ata := alert.finding.get("ata")) and (chapter := wording.chapter_name(ata)):
         headline = headline.replace(f"ATA {ata}", f"ATA {ata} {chapter}")
     anchor = anchor_of("fleet", alert.fleet or "") if alert.family == "reliability" else CHECKS_ANCHOR
-    return Concern(alert.severity, subject, headline, alert.detail, anchor)
+    return Concern(alert.severity, subject or "Every fleet", headline, alert.detail, anchor)
 
 
 def _as_the_month_ended(fleet: Fleet) -> Iterator[Concern]:

@@ -20,7 +20,7 @@ from streams.store.ledger import Ledger
 from streams.store.monthly import latest_month
 from streams.store.repair import read_repair_examples
 from streams.store.reporting import Period
-from streams.store.sources import has_source
+from streams.store.sources import fleet_spellings, has_source
 
 _BEFORE_ANY_RECORDING = start_of("1950-01")
 _REPAIRS_DRAWN = 6
@@ -85,6 +85,7 @@ class Report:
 def read_report(ledger: Ledger, now: datetime, fleet: str | None = None, month: str | None = None) -> Report:
     """With no month it gives each fleet's latest closed month, and whatever has happened since."""
     names = reporting.fleet_names(ledger)
+    fleet = fleet and fleet_spellings(ledger, [fleet])[fleet]
     if fleet and fleet not in names:
         raise Refusal(f"there is no fleet {fleet!r}. The store has {some_of(names, 20) or 'none'}.")
     fleets = [_read_fleet(ledger, name, month, now) for name in ([fleet] if fleet else names)]

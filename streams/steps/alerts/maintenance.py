@@ -1,36 +1,75 @@
-"""Alerts for maintenance events and fleet figures that made a step fail, so that the rates are incomplete."""
+"""Alerts and dead letters for what made the fleet step fail, and so leaves the rates incomplete."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from schemas.alerts import Alert
 from schemas.dead_letters import DeadLetter
 from schemas.errors import described
+from schemas.events import FleetMessage, Replacement
 from streams.steps.alerts.book import AlertBook, fields_of
 from streams.store.alerts import unresolved_alerts
+from streams.store.ledger import Ledger
+
+Work = FleetMessage | None
+"""None stands for working out the fleet figures."""
 
 
-def review_failures(book: AlertBook, tried: Iterable[str], failures: Mapping[str, Exception]) -> None:
-    """Each failure gets a dead letter and an alert. Whatever else was tried loses those that it had."""
-    standing = {alert.id: alert for alert in unresolved_alerts(book.ledger, kind="set_aside", tail=None)}
-    old = [standing[id_] for id_ in standing.keys() & map(_id_of, tried)] if standing else []
-    letters = {
-        name: DeadLetter.of(name, f"set aside because of {described(error)}")
-        for name, error in failures.items()
-    }
-    book.ledger.replace([DeadLetter(**alert.finding) for alert in old], [*letters.values()])
-    book.replace(old, [_alert(name, letter) for name, letter in letters.items()])
+class Failed(NamedTuple):
+    work: Work
+    error: Exception
 
 
-def _id_of(name: str) -> str:
-    return f"set_aside:{name}"
+def review_failures(book: AlertBook, tried: Iterable[Work], failures: Sequence[Failed]) -> None:
+    """A failure stands until the same work goes through, or its table is replaced or withdrawn."""
+    old = unresolved_alerts(book.ledger, kind="set_aside", tail=None)
+    if not (old or failures):
+        return
+    failed = {_id_of(failure.work): _alert(failure) for failure in failures}
+    standing, dropped = {alert.id: alert for alert in old}, list[Alert]()
+    for work in tried:
+        if (id_ := _id_of(work)) in failed:
+            standing[id_] = failed[id_]
+            continue
+        standing.pop(id_, None)
+        if isinstance(work, Replacement):
+            dropped += [
+                standing.pop(alert.id)
+                for alert in [*standing.values()]
+                if work.drops(alert.source, alert.finding["load"])
+            ]
+    book.ledger.replace(map(_letter_of, old), [*map(_letter_of, standing.values())])
+    replace(book, withdrawn={alert.finding["id"] for alert in dropped}).replace(old, [*standing.values()])
 
 
-def _alert(name: str, letter: DeadLetter) -> Alert:
+def have_figures_failed(ledger: Ledger) -> bool:
+    return bool(unresolved_alerts(ledger, id=_id_of(None)))
+
+
+def name_of(work: Work) -> str:
+    if work is None:
+        return "the fleet figures"
+    return f"the table {work.source}" if isinstance(work, Replacement) else f"event {work.id}"
+
+
+def _id_of(work: Work) -> str:
+    return f"set_aside:{name_of(work)}"
+
+
+def _alert(failure: Failed) -> Alert:
+    work, error = failure
+    letter = DeadLetter.of(name_of(work), f"set aside because of {described(error)}")
     return Alert(
-        id=_id_of(name),
+        id=_id_of(work),
         kind="set_aside",
         severity="warning",
         summary=f"Rates and forecasts may be out of date: a step failed on {letter.origin}",
         detail=f"The work was {letter.reason}. The worker's log has the traceback.",
-        finding=fields_of(letter),
+        source=work.source if work else None,
+        finding=fields_of(letter) | {"load": work.load if work else None},
     )
+
+
+def _letter_of(alert: Alert) -> DeadLetter:
+    return DeadLetter(**{name: alert.finding[name] for name in ("id", "origin", "reason")})

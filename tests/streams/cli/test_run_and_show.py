@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import chdir
+from dataclasses import replace
 
 import pytest
 
@@ -84,6 +85,26 @@ def test_recorded_flying_counts_towards_its_fleet_in_any_letter_case(
     (rate,) = [rate for rate in shown("rates") if rate["ata"] is None]
     assert (rate["departures"], rate["delays"]) == (1, 1)
     assert [flight["fleet"] for flight in shown("flights")] == [rate["fleet"]]
+    assert shown("rates", "--fleet", rate["fleet"].swapcase()) == shown("rates")
+
+
+def test_a_flight_with_no_clock_fixes_its_fleets_spelling_until_it_is_withdrawn(
+    qarwatch, shown, profiles, tmp_path
+):
+    flight = simulate_flight(profiles["nasa-jet"], tail="N1", airborne_s=1800)
+    write_recording(
+        replace(flight, info=flight.info.model_copy(update={"start": None})), tmp_path / "f.parquet"
+    )
+    (table := tmp_path / "delays.csv").write_text(HEADER + DELAYS[0].replace("737", "B737"))
+    qarwatch("run", tmp_path / "f.parquet", "--fleet", "b737")
+    assert [flight["takeoff"] for flight in shown("flights")] == [None]
+    qarwatch("run", table)
+    assert {rate["fleet"] for rate in shown("rates")} == {"b737"}
+    qarwatch("report", "--fleet", "B737", "-o", tmp_path / "report.html")
+
+    qarwatch("withdraw", "--recording", shown("recordings")[0]["id"], "--table", table.name)
+    qarwatch("run", table)
+    assert {rate["fleet"] for rate in shown("rates")} == {"B737"}
 
 
 def test_the_store_is_whole_in_its_one_file_once_run_has_ended(table, tmp_path):
@@ -165,7 +186,7 @@ def test_every_kind_can_be_shown_before_there_is_a_store(qarwatch, shown, home):
 def test_an_empty_table_mentions_filters_only_if_one_was_given(qarwatch, table):
     qarwatch("run", table)
     assert qarwatch("show", "flights").stdout == "No flights.\n"
-    assert "letter for letter" in qarwatch("show", "rates", "--fleet", "B737").stdout
+    assert "letter for letter" in qarwatch("show", "flights", "--tail", "n1").stdout
 
 
 def test_results_are_utf_8_whatever_the_systems_code_page(qarwatch, home, table):

@@ -1,0 +1,59 @@
+import pytest
+
+from schemas.alerts import Alert
+from schemas.dead_letters import DeadLetter
+from schemas.events import Replacement
+from schemas.settings import Settings
+from streams.steps import fleet
+from streams.steps.pipeline import Pipeline
+from streams.store.partitions import Partition, TopicShape, adopt_topic, claim
+from tests.fleet_events import delay
+
+BAD = delay(id="bad", source="march.csv", load="first")
+
+
+@pytest.fixture
+def pipeline(store, profiles):
+    return Pipeline(store, Settings(), profiles)
+
+
+@pytest.fixture
+def outcomes_after(pipeline, store, monkeypatch):
+    """Saves messages as a worker does, with a step that fails on BAD."""
+
+    def add_events(ledger, batch, original=fleet.add_events):
+        if BAD in batch:
+            raise ZeroDivisionError
+        original(ledger, batch)
+
+    monkeypatch.setattr(fleet, "add_events", add_events)
+    with store.writing() as ledger:
+        adopt_topic(ledger, "events", TopicShape("id", 1), {0: 0})
+        claims = claim(ledger, [Partition("events", 0)])
+
+    def outcomes_after(*messages):
+        for message in messages:
+            pipeline.take_event(message)
+        alerts = [each for each in pipeline.checkpoint(claims) if isinstance(each, Alert)]
+        with store.reading() as ledger:
+            assert len(ledger.find(DeadLetter)) == len(ledger.find(Alert, state="open"))
+        return [(alert.source, alert.outcome) for alert in alerts]
+
+    return outcomes_after
+
+
+@pytest.mark.parametrize("replacement", [{}, {"load": "second"}, {"only": "first"}], ids=str)
+def test_an_event_that_was_set_aside_goes_with_its_table(outcomes_after, replacement):
+    assert outcomes_after(BAD, Replacement(source="march.csv", load="first")) == [("march.csv", None)]
+    assert (
+        outcomes_after(Replacement(source="april.csv"), Replacement(source="march.csv", only="other")) == []
+    )
+    assert outcomes_after(Replacement(source="march.csv", **replacement)) == [("march.csv", "withdrawn")]
+
+
+def test_the_alert_of_failed_figures_ends_even_if_none_are_due_any_more(pipeline, outcomes_after):
+    pipeline.take_figures(OverflowError())
+    assert outcomes_after() == [(None, None)]
+    pipeline.take_figures(pipeline.work_out_figures())
+    assert outcomes_after() == [(None, "resolved")]
+    assert pipeline.work_out_figures() is None
