@@ -34,7 +34,7 @@ class ParquetSheet:
                 raise Refusal(f"the table has {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}.")
             schema = file.schema_arrow
             first = next(file.iter_batches(_HEAD_ROWS), None)
-        columns = [trimmed(_as_cells(column)).to_pylist() for column in first.columns] if first else []
+        columns = [trimmed(as_cells(column)).to_pylist() for column in first.columns] if first else []
         described = (schema.metadata or {}).get(METADATA_KEY, b"{}")
         # A data frame's unnamed index is no channel.
         names = ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
@@ -42,22 +42,22 @@ class ParquetSheet:
         return cls(path, head, TableDescription.model_validate_json(described))
 
     def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
-        with pyarrow.parquet.ParquetFile(self.path) as file:
-            stored = file.read(use_threads=False).columns[:width]
         columns = [
-            column.cast(pa.float32(), safe=False)
-            if n in numeric and _is_number(column)
-            else _as_cells(column)
-            for n, column in enumerate(stored)
+            column.cast(pa.float32(), safe=False) if n in numeric and _is_number(column) else as_cells(column)
+            for n, column in enumerate(self.stored_columns()[:width])
         ]
         return Body(columns, row_number=lambda position: position + 1)
+
+    def stored_columns(self) -> list[pa.ChunkedArray]:
+        with pyarrow.parquet.ParquetFile(self.path) as file:
+            return list(file.read(use_threads=False).columns)
 
 
 def _is_number(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_nested(column.type):
         return pa.chunked_array([pa.nulls(len(column), pa.string())])
     if pa.types.is_duration(column.type):
