@@ -22,6 +22,10 @@ class TableDescription(Schema):
     profile: Name | None = None
     start: UtcTime | None = None
     groups: tuple[GroupHeader, ...] = ()
+    head: tuple[tuple[str, ...], ...] = ()
+    """For a table that was converted from text, the rows that stood above its data, such as those of units."""
+    columns: tuple[str, ...] = ()
+    """The names of the columns that `head` is about."""
 
     @classmethod
     def of(cls, info: RecordingInfo, channels: Channels) -> Self:

@@ -82,14 +82,14 @@ class RepairedRecording:
                     margin,
                 )
 
-    def write(self, path: Path, table: PlainTable | None, decimal_comma: bool | None) -> None:
+    def write(self, path: Path, table: PlainTable | None) -> None:
         """As the table that it came from, if there is one."""
         repaired, (flags, margins) = (
             patched_signals(self.raw, self.patches),
             fill_marks(self.raw, self.patches),
         )
         if table:
-            rewritten = RepairedTable(table, decimal_comma)
+            rewritten = RepairedTable(table)
             for outcome in self.outcomes(table):
                 rewritten.repair(outcome.name, self.raw, repaired, flags, margins)
             rewritten.write(path)

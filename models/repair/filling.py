@@ -18,6 +18,8 @@ from schemas.losses import Cause, Codes
 from schemas.repaired import Patch
 from schemas.signals import Signals
 
+_LARGEST_EXACT = 2**24  # float32 rounds a larger count, such as GPS seconds, and its band must say so
+
 
 @dataclass(frozen=True, eq=False)
 class Filled:
@@ -100,4 +102,5 @@ class Filler:
                         values[here], margins[here] = run.sampled(found, gap, part)
                         filled.methods[here] = found.method
         values[:] = timeline.wound(values, channels)
+        np.maximum(margins, np.spacing(abs(values)), out=margins, where=abs(values) > _LARGEST_EXACT)
         return filled

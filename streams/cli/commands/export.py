@@ -27,7 +27,7 @@ def command(file: Path, output: Path, wanted: tuple[str, ...], options: ReadOpti
     """Decode a recording into a table: time_s, then a column per channel."""
     from streams.cli.terminal import note, with_progress
     from streams.plurals import counted
-    from streams.sinks.recording_files import stretches, write_stretches
+    from streams.sinks.recording_files import is_parquet, stretches, write_stretches
     from streams.sinks.whole_file import check_not_input
     from streams.sources.reading import read_recording
     from streams.sources.refusals import naming
@@ -38,6 +38,14 @@ def command(file: Path, output: Path, wanted: tuple[str, ...], options: ReadOpti
         names = recording.channels_named(wanted) or list(recording.samples.channels.places)
     for warning in recording.account.warnings:
         note(f"{file}: {warning}")
+    if not wanted and (left_out := [*recording.account.left_out]):
+        note(
+            f"{file}: left out {counted(len(left_out), 'column')}, such as {left_out[0]}. `qarwatch inspect` says why."
+        )
     spans = stretches(recording)
     write_stretches(recording, with_progress(spans, "Writing", len(spans)), output, names)
     note(f"Wrote {counted(len(names), 'channel')} and {recording.samples.duration_s:,} s to {output}.")
+    if recording.info.start and not is_parquet(output):
+        note(
+            f"It began at {recording.info.start:%Y-%m-%d %H:%M:%S} UTC, which Parquet keeps and CSV does not."
+        )

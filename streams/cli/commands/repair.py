@@ -57,7 +57,7 @@ def command(
     repaired = RepairedRecording.of(
         recording, settings, home, lambda parts: with_progress(parts, "Repairing")
     )
-    repaired.write(output, table, options.decimal_comma)
+    repaired.write(output, table)
     outcomes = list(repaired.outcomes(table))
     if outcomes:
         print_table(

@@ -29,6 +29,7 @@ class Numbers:
     values: NDArray[Any]
     """NaN where a cell is blank or unreadable."""
     unreadable: Mask
+    decimal_mark: str = "."
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,14 @@ def read_numbers(
     return numbers
 
 
+def numbers_with(column: pa.ChunkedArray, decimal_mark: str) -> Numbers:
+    """A column whose decimal mark `read_numbers` has settled."""
+    plain = _plain(column)
+    if plain is not None and decimal_mark == ".":
+        return Numbers(plain, np.zeros(len(plain), np.bool_))
+    return _settle(_both_ways(column, plain), with_comma=decimal_mark == ",")
+
+
 def _plain(column: pa.ChunkedArray) -> NDArray[Any] | None:
     """The column if it is all plain numbers and blanks, which is quick to tell."""
     numbers = converted(trimmed(column), pa.float64(), NO_VALUE)
@@ -109,7 +118,8 @@ def _settle(reading: _Readings, with_comma: bool) -> Numbers:
     if with_comma:
         first, second = second, first
     values = np.where(np.isnan(first), second, first)
-    return Numbers(values, np.isnan(values) & ~pc.is_in(reading.cells, pa.array(NO_VALUE)).to_numpy())
+    unreadable = np.isnan(values) & ~pc.is_in(reading.cells, pa.array(NO_VALUE)).to_numpy()
+    return Numbers(values, unreadable, "," if with_comma else ".")
 
 
 def _ambiguous(reading: _Readings, body: Body, heading: str) -> Refusal:

@@ -1,20 +1,30 @@
 """Parquet files, whose headings and types are known."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from schemas.errors import Refusal
-from schemas.recording_table import METADATA_KEY, TableDescription
+from schemas.recording_table import METADATA_KEY, TIME_COLUMN, TableDescription
 from streams.sources.limits import MAX_PARQUET_CELLS
 from streams.sources.tables.sheet import Body, trimmed
 
 _HEAD_ROWS = 50
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: pa.ChunkedArray
+    place: int | None
+    """Its number in the file. None for an index that only the metadata holds."""
 
 
 @dataclass(frozen=True)
@@ -29,40 +39,65 @@ class ParquetSheet:
     @classmethod
     def open(cls, path: Path) -> Self:
         with pyarrow.parquet.ParquetFile(path) as file:
-            cells = file.metadata.num_rows * file.metadata.num_columns
-            if cells > MAX_PARQUET_CELLS:
+            row_count, schema = file.metadata.num_rows, file.schema_arrow
+            if (cells := row_count * file.metadata.num_columns) > MAX_PARQUET_CELLS:
                 raise Refusal(f"the table has {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}.")
-            schema = file.schema_arrow
             first = next(file.iter_batches(_HEAD_ROWS), None)
-        columns = [trimmed(as_cells(column)).to_pylist() for column in first.columns] if first else []
-        described = (schema.metadata or {}).get(METADATA_KEY, b"{}")
-        # A data frame's unnamed index is no channel.
-        names = ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
-        head = [names, *map(list, zip(*columns, strict=True))]
-        return cls(path, head, TableDescription.model_validate_json(described))
+        columns = columns_of(pa.Table.from_batches([first] if first else [], schema), row_count)
+        described = TableDescription.model_validate_json((schema.metadata or {}).get(METADATA_KEY, b"{}"))
+        # Another program may have dropped or added columns, and kept the metadata.
+        is_as_written = described.columns == tuple(schema.names)
+        above = described.head if is_as_written else [[column.heading for column in columns]]
+        rows = zip(*(trimmed(as_cells(column.cells)).to_pylist() for column in columns), strict=True)
+        return cls(path, [*map(list, above), *map(list, rows)], described)
 
     def body(self, first_row: int, width: int, numeric: Collection[int] = ()) -> Body:
+        stored = self.stored()
         columns = [
-            column.cast(pa.float32(), safe=False) if n in numeric and _is_number(column) else as_cells(column)
-            for n, column in enumerate(self.stored_columns()[:width])
+            cells.cast(pa.float32(), safe=False) if n in numeric and is_numeric(cells) else as_cells(cells)
+            for n, (_, cells, _) in enumerate(columns_of(stored, len(stored))[:width])
         ]
         return Body(columns, row_number=lambda position: position + 1)
 
-    def stored_columns(self) -> list[pa.ChunkedArray]:
+    def stored(self) -> pa.Table:
         with pyarrow.parquet.ParquetFile(self.path) as file:
-            return list(file.read(use_threads=False).columns)
+            return file.read(use_threads=False)
 
 
-def _is_number(column: pa.ChunkedArray) -> bool:
+def columns_of(table: pa.Table, row_count: int) -> list[Column]:
+    """As in the CSV of the same data frame, with its index first. `table` is the start of `row_count` rows."""
+    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    # pandas saves evenly spaced whole numbers, such as seconds, as just their start, stop and step.
+    ranges = [
+        Column(str(index["name"]), pa.chunked_array([np.array(numbers[: len(table)], np.int64)]), None)
+        for index in indexes
+        if isinstance(index, dict) and index["name"] is not None
+        if len(numbers := range(index["start"], index["stop"], index["step"])) == row_count
+    ]
+    places = sorted(range(table.num_columns), key=lambda place: table.field(place).name not in indexes)
+    return ranges + [Column(_heading(table.field(place)), table[place], place) for place in places]
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
 def as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_nested(column.type):
-        return pa.chunked_array([pa.nulls(len(column), pa.string())])
     if pa.types.is_duration(column.type):
         ticks = column.cast(pa.int64()).to_numpy(zero_copy_only=False)
-        column = pa.chunked_array([ticks / _TICKS_A_SECOND[column.type.unit]])
-    elif pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("us"), safe=False)
-    return column.cast(pa.string())
+        return pa.chunked_array([ticks / _TICKS_A_SECOND[column.type.unit]]).cast(pa.string())
+    if pa.types.is_timestamp(column.type):
+        stamps = column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+        return pc.binary_join_element_wise(stamps, "Z", "") if column.type.tz else stamps
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # for lists, and bytes that are no text
+        return column.cast(pa.string())
+    return pa.chunked_array(
+        [[None if cell is None else str(cell) for cell in column.to_pylist()]], pa.string()
+    )
+
+
+def _heading(field: pa.Field) -> str:
+    """A data frame's unnamed index is no channel, though it may be the time."""
+    if field.name.startswith("__index_level_"):
+        return TIME_COLUMN if pa.types.is_duration(field.type) else ""
+    return str(field.name).strip()

@@ -18,6 +18,8 @@ class PlainTable:
     header: Header
     placings: Mapping[str, Mapping[int, Placing]]
     row_count: int
+    decimal_marks: Mapping[int, str]
+    """For each column that was read as numbers."""
 
     @property
     def headings(self) -> list[str]:

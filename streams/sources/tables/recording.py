@@ -71,7 +71,9 @@ def read_table_recording(
         profile=described.profile,
         is_rate_assumed=not (rows.is_timed or options.rate_hz),
     )
-    return decoded, PlainTable(sheet, header, places, len(body))
+    return decoded, PlainTable(
+        sheet, header, places, len(body), {**values.decimal_marks, **times.decimal_marks}
+    )
 
 
 def _start(stamps_s: Series, times_s: Series) -> datetime | None:

@@ -1,8 +1,8 @@
 """Which columns time a recording's rows, and what they read."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow.compute as pc
@@ -56,6 +56,8 @@ class RowTimes:
 
     elapsed_s: Series | None = None
     utc_s: Series | None = None
+    decimal_marks: Mapping[int, str] = field(default_factory=dict)
+    """For the column that counts, if there is one."""
 
 
 def is_time_heading(heading: str) -> bool:
@@ -130,7 +132,8 @@ def read_row_times(body: Body, columns: TimeColumns, delimiter: str, options: Re
     )
     # A count can be finer than the clock, or be a flight timer that stands still on the ground.
     finer = max(by_count.elapsed_s, by_clock.elapsed_s, key=_changes)
-    return RowTimes(finer, by_count.utc_s if by_clock.utc_s is None else by_clock.utc_s)
+    utc_s = by_count.utc_s if by_clock.utc_s is None else by_clock.utc_s
+    return RowTimes(finer, utc_s, {columns.count: numbers.decimal_mark})
 
 
 def _changes(times_s: Series | None) -> int:

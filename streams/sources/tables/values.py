@@ -24,6 +24,8 @@ _TWO_STATES = (
     {"air": 0, "gnd": 1, "grnd": 1, "ground": 1},
 )
 _MOST_SPELLINGS = 100
+_CODE = r"^\s*(\d+[A-Z]|[A-Z]+\d)[A-Z\d]*\s*$"  # a flight 12A among flights 1234 is no lost sample
+_MOST_CODES_SHARE = 0.05
 _WITH_UNIT = re.compile(r"[+-]?[\d.,]+\s*(?P<unit>[^\d\s.,]+)")
 
 
@@ -32,6 +34,8 @@ class Values:
     by_column: dict[int, NDArray[Any]] = field(default_factory=dict)
     units: dict[int, str] = field(default_factory=dict)
     """Those that are written in every cell."""
+    decimal_marks: dict[int, str] = field(default_factory=dict)
+    """For the columns that are written as numbers."""
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -43,6 +47,7 @@ def read_values(
     for column in columns:
         if not pa.types.is_string(cells[column].type):
             values.by_column[column] = cells[column].to_numpy()
+            values.decimal_marks[column] = "."
         elif (
             states := _as_states(cells[column], header.states.get(column), header.samples[column])
         ) is not None:
@@ -62,13 +67,16 @@ def read_values(
 def _keep(values: Values, numbers: Numbers, body: Body, column: int, heading: str) -> None:
     if len(unreadable := np.flatnonzero(numbers.unreadable)):
         example = f'"{body.columns[column][unreadable[0]].as_py().strip()[:40]}"'
-        if len(unreadable) > np.isfinite(numbers.values).sum():
+        count = np.isfinite(numbers.values).sum()
+        codes = pc.sum(pc.match_substring_regex(body.columns[column].take(unreadable), _CODE)).as_py()
+        if len(unreadable) > count or codes > _MOST_CODES_SHARE * count:
             values.left_out[heading] = f"it holds text, such as {example}"
             return
         values.warnings.append(
             f"row {body.row_number(int(unreadable[0]))}: {example} under {heading} is not a number. "
             f"Cells like it are read as missing: {len(unreadable):,} in all."
         )
+    values.decimal_marks[column] = numbers.decimal_mark
     with np.errstate(over="ignore"):
         values.by_column[column] = numbers.values.astype(np.float32)
 

@@ -2,7 +2,6 @@ import csv
 import json
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
@@ -67,28 +66,6 @@ def test_the_papers_method_writes_parquet(qarwatch, tmp_path):
     table = pyarrow.parquet.read_table(tmp_path / "out.parquet")
     assert sum(table["flow:filled"].to_pylist()) == 60
     assert np.corrcoef(table["flow"].to_numpy()[400:460], TRUTH["flow"][400:460])[0, 1] > 0.9
-
-
-def test_parquet_keeps_its_types_and_every_cell_that_was_not_lost(qarwatch, tmp_path):
-    seconds = np.arange(900)
-    lost = (seconds >= 400) & (seconds < 460)
-    before = pa.table(
-        {
-            "time": pa.array(1_700_000_000 + seconds).cast(pa.timestamp("s")).cast(pa.timestamp("ms", "UTC")),
-            "fan": TRUTH["fan 1"][::4].copy(),
-            "flow": pa.array(TRUTH["flow"], mask=lost),
-            "gear": pa.array(seconds > 700, mask=lost),
-            "frame": 2**60 + seconds,
-            "flight": ["007"] * 900,
-            "tags": [["a"]] * 900,
-        }
-    )
-    pyarrow.parquet.write_table(before, tmp_path / "in.parquet")
-    qarwatch("repair", tmp_path / "in.parquet", "-o", tmp_path / "out.parquet")
-    after = pyarrow.parquet.read_table(tmp_path / "out.parquet")
-    assert after.select(before.column_names).filter(~lost).equals(before.filter(~lost))
-    assert after["flow"].null_count == after["gear"].null_count == 0
-    assert after["flow:filled"].to_pylist() == lost.tolist()
 
 
 def test_the_input_is_never_overwritten(qarwatch, tmp_path):

@@ -170,6 +170,12 @@ def test_parquet_from_another_tool_is_timed_by_its_stamps(read):
     np.testing.assert_array_equal(recording.signals.matrices[0], [[1, 2, NAN, 4], [1, 1, 1, 1]])
 
 
+def test_a_workbooks_durations_keep_their_fractions_of_a_second(read):
+    rows = [[timedelta(seconds=n / 4), n] for n in range(400)]
+    recording = read(workbook(flight=[["time", "X"], *rows]), "flight.xlsx")
+    assert (recording.signals.group_of("X").rate_hz, values(recording)) == (4, {"X": [*range(400)]})
+
+
 def test_a_workbook_with_two_flights_needs_a_choice(read):
     saved = workbook(Out=[["A", "B"], [1, 2]], Back=[["A", "B"], [3, 4]])
     with pytest.raises(Refusal, match=r"Out and Back each hold numbers\. Choose one with --sheet"):
