@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 from schemas.base import Finding
 from schemas.codec import Received
 from schemas.dead_letters import DeadLetter
-from schemas.events import FleetMessage
+from schemas.events import FleetMessage, Replacement
 from schemas.faults import Fault
 from schemas.flights import Flight
 from schemas.frames import Withdrawal
 from schemas.recordings import RecordingSummary
 from schemas.repaired import RepairedBlock
 from streams.home import Home
+from streams.plurals import counted
 from streams.sinks.notifications.courier import Courier
 from streams.steps.fleet import finish_loading
 from streams.steps.pipeline import Pipeline
+from streams.store.event_versions import dropped_by
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Tally:
     filled_samples: int = 0
     disputes: list[DeadLetter] = field(default_factory=list)
     """Different events under one id and revision."""
+    replaced: list[str] = field(default_factory=list)
+    """A line for each table, since one of another folder may have had its name."""
     undelivered: list[str] = field(default_factory=list)
 
     def add(self, finding: Finding) -> None:
@@ -65,6 +69,8 @@ class Runner:
         self.pipeline.recordings.withdraw(withdrawal)
 
     def take_event(self, message: FleetMessage) -> None:
+        if isinstance(message, Replacement):
+            self._note_replaced(message)
         self.pipeline.take_event(message)
         self._checkpoint_if_due()
 
@@ -84,6 +90,15 @@ class Runner:
             finish_loading(ledger)
         self.pipeline.review_alerts()
         self.tally.undelivered = self._courier.drain()
+
+    def _note_replaced(self, replacement: Replacement) -> None:
+        with self.pipeline.store.reading() as ledger:
+            count, first, last = dropped_by(ledger, replacement)
+        if count:
+            months = f"in {first}" if first == last else f"from {first} to {last}"
+            self.tally.replaced.append(
+                f"Replaced the earlier {replacement.source}: {counted(count, 'event')} {months}."
+            )
 
     def _pass_on(self, repaired: Iterable[RepairedBlock]) -> None:
         for block in repaired:

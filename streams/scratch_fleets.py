@@ -20,8 +20,8 @@ from schemas.events import Event
 from schemas.settings.reliability import ReliabilitySettings
 from streams.home import Home
 from streams.sources.reading import EventTable, ReadOptions, find_files, read_any
+from streams.steps.fleet import record_events
 from streams.store.database import Store
-from streams.store.event_versions import add_events
 from streams.store.ledger import Ledger
 from streams.store.stale_months import stale_marks
 from streams.store.standing_events import disputes, month_records, part_events
@@ -92,7 +92,7 @@ def _scratch_ledger(
         store.writing() as ledger,
     ):
         while batch := list(islice(events, _EVENTS_AT_ONCE)):
-            add_events(ledger, batch)
+            record_events(ledger, batch)
         for fleet, months in stale_marks(ledger).items():
             for letter in (letter for month in months for letter in disputes(ledger, fleet, month)):
                 refuse(f"{letter.origin}: {letter.reason}")

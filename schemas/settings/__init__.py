@@ -3,6 +3,7 @@
 from pydantic import SecretStr
 
 from schemas.base import Schema
+from schemas.digests import digest_of
 from schemas.settings.alerts import AlertSettings, Subscriptions
 from schemas.settings.components import ComponentSettings
 from schemas.settings.fuel import FuelSettings
@@ -25,3 +26,8 @@ class Settings(Schema):
     components: ComponentSettings = ComponentSettings()
     alerts: AlertSettings = AlertSettings()
     subscriptions: Subscriptions = ()
+
+    @property
+    def figures_digest(self) -> str:
+        """Of the settings on which the fleet figures rest."""
+        return digest_of(self.reliability, self.components)

@@ -10,12 +10,13 @@ from pydantic import AfterValidator, ConfigDict, Field, SecretStr, field_validat
 
 from schemas.alerts import Alert, AlertKind, Family, rank
 from schemas.base import Name, Schema, Severity
+from schemas.tails import tail_key
 
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:
-    return name.casefold() in map(str.casefold, names)
+    return tail_key(name) in map(tail_key, names)
 
 
 class AlertSettings(Schema):

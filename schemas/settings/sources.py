@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from schemas.base import Name, Schema
+from schemas.tails import tail_key
 
 
 class Aircraft(Schema):
@@ -67,3 +68,18 @@ class SourceSettings(Schema):
         if any("tail" not in pattern.groupindex for pattern in patterns):
             raise ValueError("each pattern needs a group named tail, as in '/(?P<tail>[^/]+)/[^/]+$'")
         return patterns
+
+    @field_validator("aircraft")
+    @classmethod
+    def _has_each_tail_once(cls, register: dict[str, Aircraft]) -> dict[str, Aircraft]:
+        first: dict[str, str] = {}
+        for tail in register:
+            if first.setdefault(tail_key(tail), tail) != tail:
+                raise ValueError(f"{first[tail_key(tail)]} and {tail} are one aircraft")
+        return register
+
+    def registered(self, tail: str | None) -> tuple[str | None, Aircraft]:
+        """The tail in capitals and with the register's dashes, so that it has one spelling; and its entry."""
+        key = tail and tail_key(tail)
+        known = next((known for known in self.aircraft if tail_key(known) == key), tail)
+        return known and known.upper(), self.aircraft.get(known or "", Aircraft())

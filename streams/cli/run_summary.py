@@ -1,9 +1,11 @@
 """What `run` says when it has finished."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from schemas.alerts import AircraftStatus
 from schemas.recordings import RecordingSummary
+from schemas.tails import tail_key
 from streams.cli.loading_progress import amount
 from streams.cli.terminal import note, printable
 from streams.loading import Loaded
@@ -32,7 +34,11 @@ def summarise(results: Sequence[Loaded], runner: Runner) -> bool:
         note(f"{letter.origin}: {letter.reason}")
     if disputes:
         note("`qarwatch show rejects` lists every such conflict. Load a corrected export with --replace.")
-    for line in runner.tally.undelivered:
+    for line in (
+        *_lookalike_tails(summaries.values(), runner),
+        *runner.tally.replaced,
+        *runner.tally.undelivered,
+    ):
         note(line)
     _print_findings(results, runner.tally)
     is_set_aside = any(summary.error for summary in summaries.values())
@@ -49,6 +55,18 @@ def _remark(summary: RecordingSummary, tally: Tally) -> str | None:
     if summary.profile is None:
         return "no profile fits, so flights and fuel were not checked. `qarwatch inspect --draft` starts one."
     return None
+
+
+def _lookalike_tails(summaries: Iterable[RecordingSummary], runner: Runner) -> Iterator[str]:
+    spellings = {tail_key(summary.tail): {summary.tail} for summary in summaries}
+    with runner.pipeline.store.reading() as ledger:
+        for aircraft in ledger.find(AircraftStatus):
+            spellings.get(tail_key(aircraft.tail), set()).add(aircraft.tail)
+    for tails in (tails for tails in spellings.values() if len(tails) > 1):
+        yield (
+            f"{' and '.join(sorted(tails))} count as different aircraft. If they are one, put one spelling in the "
+            "register, withdraw the other's recordings and run them again."
+        )
 
 
 def _print_findings(results: Sequence[Loaded], tally: Tally) -> None:

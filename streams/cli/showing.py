@@ -9,12 +9,15 @@ from typing import Any
 import orjson
 
 from schemas.base import Finding
+from schemas.components import Component
 from schemas.errors import Refusal
+from schemas.reliability import Forecast, Rate, RepeatDefect
 from streams.cli.listings import LISTINGS, Listing
+from streams.cli.staleness import note_changed_settings
 from streams.cli.terminal import note
 from streams.home import Home
 from streams.sinks.spreadsheet import as_text
-from streams.store.ledger import BOOKKEEPING
+from streams.store.ledger import BOOKKEEPING, Ledger
 from streams.store.listing import documents, searchable_fields
 from streams.store.sources import fleet_spellings
 
@@ -45,9 +48,18 @@ def _stored(
         yield []
         return
     with home.open_store().reading() as ledger:
-        if isinstance(fleet := equal.get("fleet"), str):
-            equal = {**equal, "fleet": fleet_spellings(ledger, [fleet])[fleet]}
-        yield documents(ledger, listing.model, listing.order, equal, limit)
+        if listing.model in (Rate, Forecast, Component, RepeatDefect):
+            note_changed_settings(ledger, home.settings)
+        yield documents(ledger, listing.model, listing.order, _as_stored(equal, ledger, home), limit)
+
+
+def _as_stored(equal: Mapping[str, object], ledger: Ledger, home: Home) -> Mapping[str, object]:
+    spelt = dict(equal)
+    if isinstance(fleet := equal.get("fleet"), str):
+        spelt["fleet"] = fleet_spellings(ledger, [fleet])[fleet]
+    if isinstance(tail := equal.get("tail"), str):  # another program's messages keep their own spelling
+        spelt["tail"] = [*{tail, home.settings.sources.registered(tail)[0]}]
+    return spelt
 
 
 def _print_table(home: Home, name: str, equal: Mapping[str, object], limit: int) -> None:
@@ -55,8 +67,7 @@ def _print_table(home: Home, name: str, equal: Mapping[str, object], limit: int)
     with _stored(home, listing, {**listing.table_only, **equal}, limit) as found:
         findings = [listing.model.model_validate_json(document) for document in found]
     if not findings:
-        hint = " Tails are matched letter for letter." if "tail" in equal else ""
-        print(f"No {name} match.{hint}" if equal else f"No {name}.")
+        print(f"No {name} match." if equal else f"No {name}.")
         return
     listing.print(findings)
     if len(findings) == limit:

@@ -13,7 +13,7 @@ import numpy as np
 from models.flight.clock import DAY_S, agreed_start, clock_pace, start_estimates_s
 from schemas.errors import Refusal
 from schemas.frames import SampleSource
-from schemas.settings.sources import Aircraft, SourceSettings
+from schemas.settings.sources import SourceSettings
 from schemas.signals import Signals
 
 _DIGEST_CHARS = 16
@@ -64,14 +64,6 @@ def tail_in_channel(samples: SampleSource, settings: SourceSettings) -> str | No
     values = samples.cut(0, _PROBE_S)[name]
     number = float(np.median(values)) if len(values) else np.nan
     return str(int(number)) if number > 0 and number.is_integer() else None
-
-
-def registered(tail: str | None, settings: SourceSettings) -> tuple[str | None, Aircraft]:
-    """The tail as the register spells it, or else in capitals so that one aircraft has one spelling; and its entry."""
-    for known, aircraft in settings.aircraft.items():
-        if tail and known.casefold() == tail.casefold():
-            return known, aircraft
-    return tail and tail.upper(), Aircraft()
 
 
 def clock_names(channel_names: Collection[str], settings: SourceSettings) -> dict[str, str]:

@@ -75,8 +75,8 @@ def _read(
             return _identify(read_matlab(path), path, options, home), None
         if file_format in {Format.RAW, Format.ARCHIVE}:
             raw = open_bare(path) if file_format is Format.RAW else open_archive(path)
-            _, aircraft = identity.registered(
-                options.tail or raw.tail or identity.read_path(path, settings).tail, settings
+            _, aircraft = settings.registered(
+                options.tail or raw.tail or identity.read_path(path, settings).tail
             )
             layout = options.layout or (aircraft.layout and home.path / aircraft.layout.expanduser())
             decoded = read_raw(raw, layout, settings)
@@ -117,7 +117,7 @@ def _identify(decoded: Decoded, path: Path, options: ReadOptions, home: Home) ->
         raise Refusal(f"the recording spans {hours:,} hours, and the limit is {most:,}.")
     in_path = identity.read_path(path, settings)
     tail = options.tail or decoded.tail or in_path.tail or identity.tail_in_channel(samples, settings)
-    tail, aircraft = identity.registered(tail, settings)
+    tail, aircraft = settings.registered(tail)
     profile = options.profile or aircraft.profile or decoded.profile
     home.profiles.pick(samples.channels, profile)
     if decoded.is_rate_assumed:

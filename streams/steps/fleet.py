@@ -10,7 +10,6 @@ from datetime import datetime
 
 from models.reliability.months import closing_s
 from schemas.base import Finding
-from schemas.digests import digest_of
 from schemas.events import Event, FleetMessage, Replacement
 from schemas.settings import Settings
 from streams.steps.fleet_forecasts import revise_components, revise_forecasts
@@ -70,7 +69,7 @@ def _add_in_known_spellings(ledger: Ledger, batch: Sequence[Event]) -> None:
 def work_out(ledger: Ledger, settings: Settings, now: datetime) -> FleetFigures | None:
     """Remakes what new events, changed settings or a month's closing have put out of date. Only reads."""
     marks, states, now_s = stale_marks(ledger), fleet_states(ledger), now.timestamp()
-    digest = _settings_digest(settings)
+    digest = settings.figures_digest
     due = marks.keys() | {
         fleet
         for fleet, state in states.items()
@@ -103,7 +102,7 @@ def finish_loading(ledger: Ledger) -> None:
 def _update(
     ledger: Ledger, state: FleetState, marks: dict[str, int], settings: Settings, now_s: float
 ) -> _FleetUpdate:
-    fleet, rules, digest = state.fleet, settings.reliability, _settings_digest(settings)
+    fleet, rules, digest = state.fleet, settings.reliability, settings.figures_digest
     before = stored_months(ledger, fleet)
     same_rules = state.settings_digest == digest
     due = marks.keys() | {
@@ -125,7 +124,3 @@ def _update(
         state, version=state.version + 1, settings_digest=digest, next_closing_s=min(closings_s, default=None)
     )
     return _FleetUpdate(state, marks, recounted, revision.old, revision.new)
-
-
-def _settings_digest(settings: Settings) -> str:
-    return digest_of(settings.reliability, settings.components)

@@ -66,16 +66,19 @@ def add_events(ledger: Ledger, batch: Sequence[Event]) -> None:
     mark_stale(ledger, _months_affected([*alone, *changed]))
 
 
+def dropped_by(ledger: Ledger, replacement: Replacement) -> tuple[int, str, str]:
+    """How many events it would drop, and their first and last month."""
+    query = select(func.count(events.c.id.distinct()), func.min(events.c.month), func.max(events.c.month))
+    count, first, last = ledger.connection.execute(query.where(*_dropped_rows(replacement))).one()
+    return count, first, last
+
+
 def drop_other_loads(ledger: Ledger, replacement: Replacement) -> None:
-    load, only = _load_key(replacement.load), _load_key(replacement.only)
-    dropped = [events.c.source == replacement.source]
-    if only:
-        dropped.append(events.c.load == only)
-    if load:
-        # Two ranges, since the index cannot answer "is not".
-        dropped.append((events.c.load < load) | (events.c.load > load))
+    dropped = _dropped_rows(replacement)
     ids = sorted(set(ledger.connection.scalars(select(events.c.id).where(*dropped))))
-    by_key = replacement.model_copy(update={"load": load, "only": only})
+    by_key = replacement.model_copy(
+        update={"load": _load_key(replacement.load), "only": _load_key(replacement.only)}
+    )
 
     def is_kept(version: _Version) -> bool:
         return not by_key.drops(version.source, version.load)
@@ -85,6 +88,16 @@ def drop_other_loads(ledger: Ledger, replacement: Replacement) -> None:
         changed = _settle(ledger, ((versions, list(filter(is_kept, versions))) for versions in stored))
         mark_stale(ledger, _months_affected(changed))
     ledger.connection.execute(delete(events).where(*dropped))
+
+
+def _dropped_rows(replacement: Replacement) -> list[ColumnElement[bool]]:
+    dropped = [events.c.source == replacement.source]
+    if only := _load_key(replacement.only):
+        dropped.append(events.c.load == only)
+    if load := _load_key(replacement.load):
+        # Two ranges, since the index cannot answer "is not".
+        dropped.append((events.c.load < load) | (events.c.load > load))
+    return dropped
 
 
 def _row(event: Event) -> _Row:

@@ -1,10 +1,12 @@
 """Reads findings in order, for `show`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Column, ColumnElement, select
 
 from schemas.base import Finding
+from schemas.reliability import RepeatDefect
 from streams.store.ledger import Ledger
 from streams.store.schema import FINDING_TABLES
 
@@ -24,7 +26,9 @@ def documents(
 ) -> Iterator[str]:
     """Standing findings as JSON, in order. With `latest`, only that many from the end."""
     table = FINDING_TABLES[model]
-    query = select(table.c.document).where(~table.c.withdrawn).filter_by(**equal)
+    query = select(table.c.document).where(
+        ~table.c.withdrawn, *(_matches(table.c[name], value) for name, value in equal.items())
+    )
     columns = [table.c[name] for name in (*order, "id")]
     if latest is None:
         query = query.order_by(*(column.nulls_first() if column.nullable else column for column in columns))
@@ -34,3 +38,12 @@ def documents(
     )
     newest_first: Sequence[str] = ledger.connection.scalars(query.limit(latest)).all()
     return reversed(newest_first)
+
+
+def _matches(column: Column[Any], value: object) -> ColumnElement[bool]:
+    """A list gives a choice, and a chapter takes in the sections of repeat defects."""
+    if isinstance(value, list):
+        return column.in_(value)
+    if column is FINDING_TABLES[RepeatDefect].c.ata:
+        return column.startswith(value, autoescape=True)
+    return column == value

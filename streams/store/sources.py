@@ -29,5 +29,10 @@ def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
     return {name: first[name.upper()] for name in names}
 
 
+def settings_digests(ledger: Ledger) -> set[str]:
+    """Of the settings under which the fleets' figures were last worked out."""
+    return set(filter(None, ledger.connection.scalars(select(fleets.c.settings_digest))))
+
+
 def _has_rows(ledger: Ledger, table: Table, **equal: object) -> bool:
     return ledger.connection.scalar(select(table.c.id).filter_by(**equal).limit(1)) is not None

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def command(output: Path, fleet: str | None, month: datetime | None, home: "Home") -> None:
     """Write the fleet report, as one HTML file."""
     from schemas.errors import Refusal
+    from streams.cli.staleness import note_changed_settings
     from streams.cli.terminal import printable
     from streams.sinks.report.contents import read_report
     from streams.sinks.report.page import write_report
@@ -39,5 +40,6 @@ def command(output: Path, fleet: str | None, month: datetime | None, home: "Home
         raise Refusal(f"there is no store in {home.path} yet. `qarwatch run` or `qarwatch up` starts one.")
     with home.open_store().reading() as ledger:
         report = read_report(ledger, datetime.now(UTC), fleet, f"{month:%Y-%m}" if month else None)
+        note_changed_settings(ledger, home.settings)
     write_report(report, home.settings.reliability, output)
     click.echo(printable(f"Wrote {output}"))

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from schemas.digests import digest_of
 from schemas.errors import Refusal
 from schemas.settings.sources import SourceSettings
+from schemas.tails import tail_key
 from streams.sources.decoded import Account
-from streams.sources.identity import content_digest, printable_path, registered
+from streams.sources.identity import content_digest, printable_path
 from streams.sources.maintenance.fields import read_fields, respelt
 from streams.sources.maintenance.headings import KINDS, SERVICE_DIFFICULTY, TOTALS, Headings, find_headings
 from streams.sources.maintenance.service_difficulty import as_event_fields
@@ -59,7 +60,7 @@ def _load_id(path: Path, options: ReadOptions, settings: SourceSettings) -> str:
 def _read_part(
     sheet: Sheet, headings: Headings, place: str, options: ReadOptions, settings: SourceSettings
 ) -> Part:
-    fleets = {tail.casefold(): entry.fleet for tail, entry in settings.aircraft.items() if entry.fleet}
+    fleets = {tail_key(tail): entry.fleet for tail, entry in settings.aircraft.items() if entry.fleet}
     defaults = _defaults(headings, options, settings)
     body = sheet.body(headings.row + 1, len(headings.texts))
     if not len(body):
@@ -68,7 +69,7 @@ def _read_part(
     if headings.mapping is SERVICE_DIFFICULTY:
         fields = replace(fields, values=as_event_fields(fields.values, None if options.fleet else fleets))
     if "tail" in fields.values:
-        fields.values["tail"] = respelt(fields.values["tail"], lambda tail: registered(tail, settings)[0])
+        fields.values["tail"] = respelt(fields.values["tail"], lambda tail: settings.registered(tail)[0])
     given = fields.values.keys() | defaults.keys()
     if "kind" not in given:
         raise Refusal(
@@ -87,7 +88,7 @@ def _read_part(
 def _defaults(headings: Headings, options: ReadOptions, settings: SourceSettings) -> dict[str, Any]:
     stated = {"fleet": options.fleet, "kind": options.kind and keyword(options.kind)}
     if "tail" not in headings.columns:
-        stated["tail"] = registered(options.tail, settings)[0]
+        stated["tail"] = settings.registered(options.tail)[0]
     implied = {"kind": TOTALS} if "departures" in headings.columns else {}
     return implied | headings.mapping.constants | {name: value for name, value in stated.items() if value}
 

@@ -15,12 +15,14 @@ from pydantic import ValidationError
 from schemas.dead_letters import DeadLetter
 from schemas.errors import Refusal, explain
 from schemas.events import Event
+from schemas.tails import tail_key
 from streams.sources.decoded import Account
 from streams.sources.maintenance.fields import Fields
 from streams.sources.maintenance.headings import CHAPTER_FIELD, KINDS, TOTALS
 from streams.sources.tables.sheet import SUMMARY_WORDS, Body, keyword
 
 _ROWS_AT_ONCE = 2000
+_AS_TYPED = {"tail", "code", "flight"}  # exports differ in their dashes, and spreadsheets drop first zeros
 _FIELDS_OF = {name: frozenset(kind.model_fields) for name, kind in KINDS.items()}
 
 
@@ -34,7 +36,7 @@ class Part:
     defaults: Mapping[str, Any]
     """For the fields that a row leaves blank."""
     fleets: Mapping[str, str]
-    """The register's fleet for each tail, in folded case."""
+    """The register's fleet for each `tail_key`."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class EventTable:
             _check_readable(part.fields.unreadable[position], kind)
         if "time" in record:
             record["time"] = datetime.fromtimestamp(record["time"], UTC)
-        if "fleet" not in record and (fleet := part.fleets.get(str(record.get("tail")).casefold())):
+        if "fleet" not in record and (fleet := part.fleets.get(tail_key(str(record.get("tail"))))):
             record["fleet"] = fleet
         if not record.keys() <= _FIELDS_OF[kind]:
             record = _own_fields(record, kind)
@@ -122,6 +124,8 @@ def _derived_id(record: dict[str, Any], seen: dict[bytes, int]) -> str:
     identity, version = record | {"fleet": str(record.get("fleet")).upper()}, b""
     if record["kind"] == TOTALS and "time" in record:
         return f"{identity['fleet'][:150]} {record['time']:%Y-%m} totals"
+    for name in _AS_TYPED & record.keys():
+        identity[name] = tail_key(str(record[name])).lstrip("0")
     if "revision" in record or "void" in record:
         # A row that corrects or voids another must get the same id, so those are counted apart.
         version = repr((identity.pop("revision", None), identity.pop("void", None))).encode()

@@ -186,7 +186,7 @@ def test_every_kind_can_be_shown_before_there_is_a_store(qarwatch, shown, home):
 def test_an_empty_table_mentions_filters_only_if_one_was_given(qarwatch, table):
     qarwatch("run", table)
     assert qarwatch("show", "flights").stdout == "No flights.\n"
-    assert "letter for letter" in qarwatch("show", "flights", "--tail", "n1").stdout
+    assert "No rates match" in qarwatch("show", "rates", "--fleet", "B737").stdout
 
 
 def test_results_are_utf_8_whatever_the_systems_code_page(qarwatch, home, table):

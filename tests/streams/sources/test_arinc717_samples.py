@@ -102,5 +102,5 @@ def test_a_layout_for_another_rate_is_refused(read, shared_data):
 def test_the_register_gives_each_aircraft_its_layout_and_fleet(read, shared_data):
     settings = f"[sources.aircraft.b-8888]\nfleet = 'A330'\nlayout = '{shared_data}/arinc717/a330/010888.vec'"
     recording = read(shared_data / A330, settings=settings)
-    assert (recording.info.tail, recording.info.fleet) == ("b-8888", "A330")
+    assert (recording.info.tail, recording.info.fleet) == ("B-8888", "A330")
     assert "ALT_STD" in recording.samples.channels.places

@@ -124,7 +124,7 @@ def test_delay_codes_under_an_unknown_heading_are_not_ignored(read):
 def test_a_tail_is_spelt_as_a_recordings_would_be(read):
     text = "kind,fleet,time,tail\ncrew_report,B737,2025-03-04,n1\ncrew_report,B737,2025-03-04,SHIP7\n"
     table = read(text, settings='[sources.aircraft.Ship7]\nfleet = "B737"')
-    assert [event["tail"] for event in events(table)] == ["N1", "Ship7"]
+    assert [event["tail"] for event in events(table)] == ["N1", "SHIP7"]
     assert events(read("kind,fleet,time\ncrew_report,B737,2025-03-04\n", tail="n1"))[0]["tail"] == "N1"
 
 
