@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -69,11 +69,16 @@ class Received:
     """A block and the message that carried it, which `qar.repaired` passes on without encoding it again."""
 
     block: Block
-    payload: bytes
+    message: bytes = b""
+    """Without one, `payload` is encoded when it is first needed, which for most blocks of `run` is never."""
+
+    @cached_property
+    def payload(self) -> bytes:
+        return self.message or encode_block(self.block)
 
     @property
     def size_bytes(self) -> int:
-        return len(self.payload) + sum(matrix.nbytes for matrix in self.block.signals.matrices)
+        return len(self.message) + sum(matrix.nbytes for matrix in self.block.signals.matrices)
 
 
 def unbroken_runs(blocks: Iterable[Received]) -> list[list[Received]]:
@@ -150,7 +155,7 @@ def encode_in_parts(block: Block) -> Iterator[Received]:
     """A block that is too large for one message is halved until it fits."""
     signals = block.signals
     try:
-        payload = encode_block(block)
+        message = b"" if _surely_fits(block) else encode_block(block)
     except BlockTooLarge:
         if (half_s := signals.duration_s // 2) == 0:
             raise
@@ -158,7 +163,15 @@ def encode_in_parts(block: Block) -> Iterator[Received]:
         rest = signals.cut(signals.offset_s + half_s, signals.duration_s)
         yield from encode_in_parts(Block(block.info, rest, block.last))
     else:
-        yield Received(block, payload)
+        yield Received(block, message)
+
+
+def _surely_fits(block: Block) -> bool:
+    """Even if it does not compress, when Zstandard adds a 256th and each part under 100 bytes."""
+    signals = block.signals
+    most_bytes = sum(matrix.size * _FLOAT32.itemsize * 257 // 256 + 100 for matrix in signals.matrices)
+    most_bytes += len(orjson.dumps(_header_fields(block))) + len(_encode_channels(signals.channels))
+    return most_bytes <= MAX_MESSAGE_BYTES and signals.duration_s <= MAX_BLOCK_S
 
 
 def _header_fields(block: Block) -> dict[str, Any]:

@@ -80,6 +80,17 @@ def test_blocks_too_large_for_kafka_are_split():
     assert sum(received.block.last for received in sent) == 1
 
 
+def test_a_block_that_is_left_to_be_encoded_later_fits_even_if_it_does_not_compress():
+    bits = np.random.default_rng(0).integers(2**32, size=(500, 512), dtype=np.uint32).view(np.float32)
+    deferred = set()
+    for count in range(480, 492):
+        noise = Signals.from_channels(Channel(f"c{n}", "", 1, bits[n]) for n in range(count))
+        sent = list(encode_recording(Recording(INFO, noise)))
+        assert max(len(received.payload) for received in sent) <= MAX_MESSAGE_BYTES
+        deferred.add((len(sent), not any(received.message for received in sent)))
+    assert deferred >= {(1, True), (2, True)}
+
+
 def frame(**changes):
     groups = [{"rate_hz": 1, "names": ["a"], "values": [[1, 2]]}]
     return {
