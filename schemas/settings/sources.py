@@ -1,6 +1,7 @@
 """How users' files are read."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -80,6 +81,9 @@ class SourceSettings(Schema):
 
     def registered(self, tail: str | None) -> tuple[str | None, Aircraft]:
         """The tail in capitals and with the register's dashes, so that it has one spelling; and its entry."""
-        key = tail and tail_key(tail)
-        known = next((known for known in self.aircraft if tail_key(known) == key), tail)
+        known = tail and self._tails_by_key.get(tail_key(tail), tail)
         return known and known.upper(), self.aircraft.get(known or "", Aircraft())
+
+    @cached_property
+    def _tails_by_key(self) -> dict[str, str]:
+        return {tail_key(tail): tail for tail in self.aircraft}

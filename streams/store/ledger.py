@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, exc, select
+from sqlalchemy import Column, ColumnElement, Connection, Row, Table, exc, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from schemas.base import Finding
@@ -24,6 +24,11 @@ def in_chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _MAX_PARAMETERS] for start in range(0, len(items), _MAX_PARAMETERS))
 
 
+def matching(column: Column[Any], value: object) -> ColumnElement[bool]:
+    """A list gives a choice of values."""
+    return column.in_(value) if isinstance(value, list) else column == value
+
+
 def finding_from(model: type[F], row: Row[Any]) -> F:
     finding = model.model_validate_json(row.document)
     return finding.model_copy(update={"revision": row.revision, "withdrawn": row.withdrawn})
@@ -40,11 +45,8 @@ class Ledger:
     def find(self, model: type[F], *conditions: ColumnElement[bool], **equal: object) -> list[F]:
         """Standing findings by id. A keyword names a column, and gives its value or a list of values."""
         table = FINDING_TABLES[model]
-        query = select(table).where(~table.c.withdrawn, *conditions)
-        for name, value in equal.items():
-            query = query.where(
-                table.c[name].in_(value) if isinstance(value, list) else table.c[name] == value
-            )
+        matches = (matching(table.c[name], value) for name, value in equal.items())
+        query = select(table).where(~table.c.withdrawn, *conditions, *matches)
         found = [finding_from(model, row) for row in self.connection.execute(query)]
         return sorted(found, key=lambda finding: finding.id)
 

@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, select
 
 from schemas.base import Finding
 from schemas.reliability import RepeatDefect
-from streams.store.ledger import Ledger
+from streams.store.ledger import Ledger, matching
 from streams.store.schema import FINDING_TABLES
 
 _FETCH_ROWS = 2000
@@ -41,9 +41,7 @@ def documents(
 
 
 def _matches(column: Column[Any], value: object) -> ColumnElement[bool]:
-    """A list gives a choice, and a chapter takes in the sections of repeat defects."""
-    if isinstance(value, list):
-        return column.in_(value)
+    """A chapter takes in the sections of repeat defects."""
     if column is FINDING_TABLES[RepeatDefect].c.ata:
         return column.startswith(value, autoescape=True)
-    return column == value
+    return matching(column, value)

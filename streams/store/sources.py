@@ -15,6 +15,8 @@ def has_source(ledger: Ledger, source: str) -> bool:
 
 def fleet_spellings(ledger: Ledger, names: Collection[str]) -> dict[str, str]:
     """For each name, the letter case of that fleet's first event or flight, so that b737 is no second B737."""
+    if not names:
+        return {}
     known = ledger.connection.scalars(union(select(fleets.c.fleet), select(stale_months.c.fleet))).all()
     wanted = {name.upper() for name in names}
     loaded = [

@@ -23,11 +23,6 @@ def saved(tmp_path):
     return save
 
 
-@pytest.fixture
-def shown(qarwatch):
-    return lambda *arguments: json.loads(qarwatch("show", *arguments, "--json").stdout)
-
-
 def counts(shown):
     return [(rate["departures"], rate["delays"]) for rate in shown("rates") if rate["ata"] is None]
 

@@ -34,11 +34,6 @@ def recording(tmp_path, profiles):
     return path
 
 
-@pytest.fixture
-def shown(qarwatch):
-    return lambda *arguments: json.loads(qarwatch("show", *arguments, "--json").stdout)
-
-
 def delays(shown):
     return [rate["delays"] for rate in shown("rates") if rate["ata"] is None]
 
